@@ -4,15 +4,15 @@ import axios, {
   type AxiosResponse,
   type InternalAxiosRequestConfig,
 } from 'axios';
-import { describeCall } from '../calls/call';
 import type { ThrottleInfo } from '../calls/errors';
-import { toHeaders } from '../calls/headers';
 import type { CallOptions } from '../calls/options';
 import { shortCircuitAnswer } from '../calls/short-circuit';
 import type { Dispatch, Job } from '../scheduler/job';
 import type { Throttle } from '../scheduler/throttle';
 import { onAbort } from '../support/abort';
 import { invalid } from '../support/check';
+import { toHeaders } from '../support/headers';
+import { AxiosCall } from './axios-call';
 import { isStream } from './body';
 import { dispatchOf } from './dispatch';
 
@@ -39,12 +39,6 @@ interface AxiosJob extends Job<Result> {
 type GatedAdapter = AxiosAdapter & { throttle?: Throttle };
 
 const nameOf = (adapter: AxiosAdapter): string => Object(adapter).adapterName ?? '';
-
-/** The URL as axios will send it. An instance's own `getUri` would merge all its defaults in again, at great cost. */
-function urlOf({ url = '', baseURL, params, paramsSerializer, allowAbsoluteUrls }: Config): string {
-  if (!baseURL && !params) return url;
-  return new axios.Axios({}).getUri({ url, baseURL, params, paramsSerializer, allowAbsoluteUrls });
-}
 
 async function attempt(adapter: AxiosAdapter, config: Config): Promise<Result> {
   try {
@@ -113,7 +107,7 @@ function cancellationOf({ signal, cancelToken }: Config): [AbortSignal | undefin
 function jobFor(adapter: AxiosAdapter, config: Config, signal: AbortSignal | undefined): AxiosJob {
   const { headers } = config;
   const job: AxiosJob = {
-    call: describeCall(urlOf(config), config.method, toHeaders(headers), config.data),
+    call: new AxiosCall(config),
     options: config.throttle,
     signal,
     isSingleUse: isStream(config.data),
@@ -123,10 +117,15 @@ function jobFor(adapter: AxiosAdapter, config: Config, signal: AbortSignal | und
       if (extra) config.headers = new axios.AxiosHeaders(headers).set(Object.fromEntries(extra), true);
       return attempt(adapter, config);
     },
-    answerOf({ response }) {
+    responseOf({ response }) {
       job.isInFlight = false;
-      return { status: response.status, headers: toHeaders(response.headers), json: () => jsonOf(response) };
+      return response;
     },
+    answerOf: ({ response }) => ({
+      status: response.status,
+      headers: toHeaders(response.headers),
+      json: () => jsonOf(response),
+    }),
     discard({ response: { data } }) {
       if (isStream(data)) data.destroy ? data.destroy() : data.cancel().catch(() => {});
     },

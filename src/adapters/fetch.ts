@@ -77,6 +77,7 @@ export function throttleFetch(throttle: Throttle, inner?: Fetch): Fetch {
           request ? (request.body === null || init.body != null ? request : request.clone()) : url,
           extra ? { ...init, headers: Object.fromEntries([...call.headers, ...extra]) } : givenInit && init,
         ),
+      responseOf: (response) => response,
       answerOf: (response) => ({
         status: response.status,
         headers: response.headers,

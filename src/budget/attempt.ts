@@ -57,9 +57,8 @@ export function settle(budget: Budget, now: number, ticket: Ticket, outcome: Out
 
 function noteAnswer(budget: Budget, now: number, ticket: Ticket, feedback: Feedback | undefined): void {
   const quotaGates = feedback ? learn(budget, now, ticket, feedback) : [];
-  for (const gate of [...ticket.scopes.map(({ id }) => gateAt(budget, id, now)), ...quotaGates]) {
-    noteSuccess(budget, now, gate, ticket);
-  }
+  for (const { id } of ticket.scopes) noteSuccess(budget, now, gateAt(budget, id, now), ticket);
+  for (const gate of quotaGates) noteSuccess(budget, now, gate, ticket);
 }
 
 /** Pauses as little as explains the refusal: the quotas that it shows to be spent, or else its scope. */

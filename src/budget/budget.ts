@@ -96,7 +96,8 @@ export const emptyBudget = (): Budget => ({
 export function gateAt(budget: Budget, id: string, now: number, limit?: Algorithm): Gate {
   budget.gates[id] ??= { held: emptyTally(), keepUntil: 0, streak: 0 };
   const gate = budget.gates[id];
-  if (!gate.quota) expire(gate.held, now, limit && ((at, amount) => charge(gate, limit, at, amount)));
+  if (gate.held.entries.length && !gate.quota)
+    expire(gate.held, now, limit && ((at, amount) => charge(gate, limit, at, amount)));
   return gate;
 }
 

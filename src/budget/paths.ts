@@ -9,7 +9,7 @@ const MAX_VOTERS = 20;
 
 /** A call's endpoint. Segments that hold a number are ids, so `/export/1` and `/export/5` are one path. */
 export const pathOf = (url: URL, method: string): string =>
-  `${url.pathname.slice(0, 200).replace(/[^/]+/g, (segment) => (/\d/.test(segment) ? '#' : segment))}/ ${method}`;
+  `${url.pathname.slice(0, 200).replace(/\/[^/\d]*\d[^/]*/g, '/#')}/ ${method}`;
 
 /** How many whole segments two paths begin with. */
 function likenessOf(a: string, b: string): number {

@@ -96,6 +96,8 @@ function revise(
 /** Takes in the quotas that an answer reports, and gives their gates. */
 export function learn(budget: Budget, now: number, ticket: Ticket, feedback: Feedback): QuotaGate[] {
   const { path } = ticket;
+  // The usual answer: a path that had no quota still has none.
+  if (!feedback.quotas.length && budget.paths[path]?.length === 0) return [];
   if (!feedback.refused && isReplay(budget, feedback.date, ticket.sentAt, now)) return [];
 
   // Slightly behind, it may be a young replay or come from a server whose clock lags.

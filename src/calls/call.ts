@@ -11,14 +11,17 @@ export interface Call {
 /** Stands in for the page where there is none, as a wrapped fetch may well know what a relative URL means. */
 export const NO_PAGE = 'http://localhost';
 
+/** An absolute URL needs no base, and is parsed faster without. */
+export const resolveUrl = (url: string | URL): URL =>
+  /^https?:\/\//.test(`${url}`)
+    ? new URL(url)
+    : new URL(url, globalThis.document?.baseURI ?? globalThis.location?.href ?? NO_PAGE);
+
+export const textIn = (body: unknown): string | undefined => (typeof body === 'string' ? body : undefined);
+
 export const describeCall = (
   url: string | URL,
   method = 'GET',
   headers = new Headers(),
   body?: unknown,
-): Call => ({
-  url: new URL(url, globalThis.document?.baseURI ?? globalThis.location?.href ?? NO_PAGE),
-  method: method.toUpperCase(),
-  headers,
-  body: typeof body === 'string' ? body : undefined,
-});
+): Call => ({ url: resolveUrl(url), method: method.toUpperCase(), headers, body: textIn(body) });

@@ -1,6 +1,6 @@
 import { interpret, waitAskedBy } from '../feedback/reading';
+import { toHeaders } from '../support/headers';
 import { type ThrottleInfo, throttleInfo } from './errors';
-import { toHeaders } from './headers';
 import { LOCAL_HEADER } from './short-circuit';
 
 const infoIn = ({ source, reason, retryAfterMs, retryAt }: ThrottleInfo): ThrottleInfo => ({

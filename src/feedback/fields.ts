@@ -8,7 +8,8 @@ export type Member = Record<string, string | undefined>;
  * Splits a header such as `"day";r=3;t=50, 10;w=1, limit=5` into members, in one pass. It is more lenient than
  * a structured-field parser, as servers are less strict than one.
  */
-export function parseList(text = ''): Member[] {
+export function parseList(text: string | undefined): Member[] {
+  if (!text) return [];
   // The comma after a weekday separates nothing.
   const source = text.replace(
     /(^|,)( ?)(mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},(?= *\d\d?[ -][a-z])/gi,

@@ -1,4 +1,5 @@
 import { parseList } from './fields';
+import { type LimitHeaders, limitHeadersOf } from './headers';
 import { parseQuotas, type Quota } from './quotas';
 import { parseDate, parseNumber, parseWait } from './time';
 
@@ -10,14 +11,9 @@ export interface RateLimitHeaders {
 }
 
 /** `Retry-After` and its relatives. The groups mark those that are exact where it is rounded. */
-const RETRY_AFTER = /^(?:x-(?:ms-|rate-?limit-)?)?retry-(?:(in)|after(?:-(ms)|-.+)?)$/i;
+const RETRY_AFTER = /^(?:x-(?:ms-|rate-?limit-)?)?retry-(?:(in)|after(?:-(ms)|-.+)?)$/;
 
-function mentionsLimits(headers: Headers): boolean {
-  for (const name of headers.keys()) if (/rate-?limit|retry-/i.test(name)) return true;
-  return false;
-}
-
-function parseRetryAfter(headers: Headers, serverNow: number): number | undefined {
+function parseRetryAfter(headers: LimitHeaders, serverNow: number): number | undefined {
   let roundedMs: number | undefined;
   let exactMs: number | undefined;
   for (const [header, value] of headers) {
@@ -34,6 +30,17 @@ function parseRetryAfter(headers: Headers, serverNow: number): number | undefine
   return exactMs ?? roundedMs;
 }
 
+export function parseLimitHeaders(headers: LimitHeaders, status: number, now: number): RateLimitHeaders {
+  // Most answers have nothing to say but their date, and this runs for each.
+  if (headers.size === Number(headers.has('date'))) return { quotas: [] };
+  const serverNow = parseDate(headers.get('date')) ?? now;
+  // An answer with an age comes from a cache, and its counts are as old.
+  const quotas = parseNumber(headers.get('age')) ? [] : parseQuotas(headers, serverNow);
+  // slowapi sends `Retry-After` with every success.
+  const retryAfterMs = status >= 400 ? parseRetryAfter(headers, serverNow) : undefined;
+  return retryAfterMs === undefined ? { quotas } : { retryAfterMs, quotas };
+}
+
 /**
  * Reads `Retry-After`, every IETF `RateLimit` draft, the `X-RateLimit-*` family and vendors' forms of them.
  * Malformed values are ignored. Instants are measured against the `Date` header if there is one, else `now`.
@@ -43,12 +50,5 @@ export function parseRateLimit(
   headers: Headers,
   { status, now }: { status: number; now: number },
 ): RateLimitHeaders {
-  // Most answers have nothing to say, and this runs for each.
-  if (!mentionsLimits(headers)) return { quotas: [] };
-  const serverNow = parseDate(headers.get('date')) ?? now;
-  // An answer with an age comes from a cache, and its counts are as old.
-  const quotas = parseNumber(headers.get('age') ?? '') ? [] : parseQuotas(headers, serverNow);
-  // slowapi sends `Retry-After` with every success.
-  const retryAfterMs = status >= 400 ? parseRetryAfter(headers, serverNow) : undefined;
-  return retryAfterMs === undefined ? { quotas } : { retryAfterMs, quotas };
+  return parseLimitHeaders(limitHeadersOf(headers), status, now);
 }

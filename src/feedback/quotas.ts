@@ -1,4 +1,5 @@
 import { MAX_MEMBERS, type Member, parseList } from './fields';
+import type { LimitHeaders } from './headers';
 import { parseNumber, parseWait } from './time';
 
 /** What a server reports of one of its limits. */
@@ -22,25 +23,25 @@ const FIELD =
 const WINDOWS = new Map(Object.entries({ second: '1', minute: '60', hour: '3600', day: '86400' }));
 
 /** The IETF `RateLimit` and `RateLimit-Policy` headers. */
-function* fromIetf(headers: Headers): Generator<Said> {
-  const states = parseList(headers.get('ratelimit') ?? '');
+function* fromIetf(headers: LimitHeaders): Generator<Said> {
+  const states = parseList(headers.get('ratelimit'));
   // Draft 7 spreads one quota over the whole list.
   const { limit, remaining, reset }: Member = Object.assign({}, ...states);
   yield [undefined, limit, remaining, reset];
   // Draft 12 renames r and t to a and w. `ms` is the exact t, from our own middleware.
   for (const { '': name, a, r = a, w, t = w, ms } of states) yield [name, undefined, r, ms ? `${ms}ms` : t];
-  for (const { '': item, q, w } of parseList(headers.get('ratelimit-policy') ?? '')) {
+  for (const { '': item, q, w } of parseList(headers.get('ratelimit-policy'))) {
     if (parseNumber(w) !== 0) yield [q && item, q ?? item, undefined, undefined, w];
   }
 }
 
 /** The families with one header for each field. Repeated headers pair up by position. */
-function* fromFields(headers: Headers): Generator<Said> {
+function* fromFields(headers: LimitHeaders): Generator<Said> {
   const groups = new Map<string, Record<string, Member[]>>();
-  for (const [header, value] of headers) {
-    const [, before, field, name = before ?? ''] = FIELD.exec(header.toLowerCase()) ?? [];
-    // Headers come sorted, so `RateLimit-Reset` wins over the coarser `X-RateLimit-Reset`.
-    if (field) groups.set(name, { [field]: parseList(value), ...groups.get(name) });
+  // In this order, `RateLimit-Reset` wins over the coarser `X-RateLimit-Reset`.
+  for (const header of [...headers.keys()].sort()) {
+    const [, before, field, name = before ?? ''] = FIELD.exec(header) ?? [];
+    if (field) groups.set(name, { [field]: parseList(headers.get(header)), ...groups.get(name) });
   }
   for (const [name, fields] of groups) {
     const item = (field: string, index = 0) => fields[field]?.[index]?.[''];
@@ -80,7 +81,7 @@ function isSame(a: Quota, b: Quota): boolean {
 }
 
 /** Every quota that the headers report, once each, the one with the least left first. */
-export function parseQuotas(headers: Headers, serverNow: number): Quota[] {
+export function parseQuotas(headers: LimitHeaders, serverNow: number): Quota[] {
   const quotas: Quota[] = [];
   for (const said of [...fromIetf(headers), ...fromFields(headers)]) {
     const quota = toQuota(said, serverNow);

@@ -1,5 +1,6 @@
 import { isAmount } from '../support/check';
-import { parseRateLimit } from './parse';
+import { limitHeadersOf } from './headers';
+import { parseLimitHeaders } from './parse';
 import type { Quota } from './quotas';
 import { MAX_WAIT_MS, parseDate } from './time';
 
@@ -9,6 +10,12 @@ export interface Answer {
   headers: Headers;
   /** The body as JSON. The caller can still read it afterwards. */
   json(): Promise<unknown>;
+}
+
+/** A response as fetch or axios gives it. */
+export interface RawResponse {
+  status: number;
+  headers: unknown;
 }
 
 /** What an answer means. A field left out keeps its default reading. */
@@ -58,12 +65,13 @@ const saneQuota = ({ name, limit, remaining, resetMs, windowMs }: Quota): Quota 
 
 /** Reads an answer by the defaults, except where the app's own reading says otherwise. */
 export function interpret(
-  { status, headers }: Omit<Answer, 'json'>,
+  { status, headers: given }: RawResponse,
   method = 'GET',
   own: Reading = {},
 ): Feedback {
   const ownRefusal = own.refused ?? (own.retry || undefined);
-  const said = parseRateLimit(headers, { status: ownRefusal ? 429 : status, now: Date.now() });
+  const headers = limitHeadersOf(given);
+  const said = parseLimitHeaders(headers, ownRefusal ? 429 : status, Date.now());
   const quotas = own.quotas?.map(saneQuota) ?? said.quotas;
   const retryAfterMs = saneWait(own.retryAfterMs) ?? said.retryAfterMs;
   const asksToWait = retryAfterMs !== undefined;

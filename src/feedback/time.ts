@@ -14,7 +14,7 @@ export const parseNumber = (text = ''): number | undefined =>
  * An HTTP date in any of its three forms, or an ISO one, as epoch ms. `Date.parse` alone would take '-5' for a
  * date, and a date without a zone for local time.
  */
-export function parseDate(text: string | null): number | undefined {
+export function parseDate(text: string | undefined): number | undefined {
   if (!text || text.length > MAX_LENGTH || !/\d:\d\d:\d\d/.test(text)) return;
   const zone = /(z|gmt|utc|[+-]\d\d:?\d\d)$/i.test(text) ? '' : /^\d{4}-/.test(text) ? 'Z' : ' GMT';
   return Date.parse(text.toUpperCase() + zone) || undefined;

@@ -1,7 +1,7 @@
 import type { Call } from '../calls/call';
 import type { ThrottleInfo } from '../calls/errors';
 import type { CallOptions } from '../calls/options';
-import type { Answer } from '../feedback/reading';
+import type { Answer, RawResponse } from '../feedback/reading';
 
 /** What an adapter hands to the scheduler. */
 export interface Job<Result> {
@@ -13,6 +13,9 @@ export interface Job<Result> {
   isSingleUse?: boolean;
   /** Makes one attempt, with these headers on top of the call's. */
   send(headers?: Headers): Promise<Result>;
+  /** None for a task. */
+  responseOf?(result: Result): RawResponse;
+  /** The same, for `readResponse`. */
   answerOf?(result: Result): Answer;
   /** Frees an answer that the caller will never see. */
   discard?(result: Result): void;

@@ -3,7 +3,7 @@ import { isCrossOrigin, warnOfHiddenHeaders } from '../calls/browser';
 import type { Call } from '../calls/call';
 import { type ThrottleInfo, throttleInfo } from '../calls/errors';
 import type { Plan } from '../calls/policy';
-import { type Feedback, interpret, waitAskedBy } from '../feedback/reading';
+import { type Answer, type Feedback, interpret, waitAskedBy } from '../feedback/reading';
 import { onAbort } from '../support/abort';
 import type { Host } from './host';
 import type { Job } from './job';
@@ -64,15 +64,18 @@ export async function perform<Result>(host: Host, lane: Lane, plan: Plan, job: J
       waiter.throwIfAborted();
       waiter.isInFlight = true;
       outcome = { fate: 'failed' };
-      kept = await waiter.unlessAborted(job.send(headers));
+      const sent = job.send(headers);
+      // Nothing but its signal aborts a call in flight.
+      kept = await (signal ? waiter.unlessAborted(sent) : sent);
       outcome = { fate: 'answered' };
-      if (!call || !job.answerOf) break;
+      if (!call || !job.responseOf) break;
 
-      const answer = job.answerOf(kept);
+      const response = job.responseOf(kept);
       // The default reading stands if the hook throws.
-      outcome.feedback = interpret(answer, call.method);
-      const reading = readResponse && (await waiter.unlessAborted(readResponse(answer, call)));
-      if (reading) outcome.feedback = interpret(answer, call.method, reading);
+      outcome.feedback = interpret(response, call.method);
+      const reading =
+        readResponse && (await waiter.unlessAborted(readResponse(job.answerOf?.(kept) as Answer, call)));
+      if (reading) outcome.feedback = interpret(response, call.method, reading);
       const { feedback } = outcome;
       warnIfHidden(host, call, feedback);
       if (!feedback.refused || !feedback.retry || job.isSingleUse || plan.retries-- < 1) break;

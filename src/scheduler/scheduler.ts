@@ -10,7 +10,10 @@ import type { Waiter } from './waiter';
 /** Past this many live keys, new ones share one budget. */
 const MAX_KEYS = 10_000;
 
-/** Sends each call to the lane of its key. A lane exists only while it has something to do. */
+/** This many lanes stay when they fall idle, to spare each call the making of one. */
+const FEW_LANES = 8;
+
+/** Sends each call to the lane of its key. */
 export class Scheduler implements Host {
   policy: Policy;
   readonly store: Store;
@@ -60,12 +63,11 @@ export class Scheduler implements Host {
   }
 
   onIdle(key: string): void {
-    this.lanes.delete(key);
+    if (this.lanes.size > FEW_LANES) this.lanes.delete(key);
   }
 
   #laneFor(key: string): Lane {
-    const lane = this.lanes.get(key) ?? new Lane(this, key);
-    this.lanes.set(key, lane);
-    return lane;
+    if (!this.lanes.has(key)) this.lanes.set(key, new Lane(this, key));
+    return this.lanes.get(key) as Lane;
   }
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Call } from '../calls/call';
-import { toHeaders } from '../calls/headers';
+import { toHeaders } from '../support/headers';
 
 /** A caller can put anything in `Host`, so no route may depend on it. */
 const ORIGIN = 'http://localhost';

@@ -74,6 +74,37 @@ describe('an axios instance', () => {
     expect([body, headers.has('x-off')]).toEqual(['{"a":1}', false]);
   });
 
+  it("keeps a call's headers when a hook copies the call", async () => {
+    const beforeAttempt = vi.fn();
+    const { throttle, api } = prepare({ beforeAttempt });
+    throttleAxios(throttle, api);
+    await api.get('/', { headers: { 'X-Tenant': 'north' } });
+    const [call] = beforeAttempt.mock.lastCall;
+    expect({ ...call }.headers.get('x-tenant')).toBe('north');
+    expect(call.headers).toBe(call.headers);
+  });
+
+  it.each([
+    ['with spaces round a value', { 'Retry-After': ' 2 ' }],
+    ['as a list', { 'retry-after': ['1', '2'] }],
+    ['twice, in different case', { 'Retry-After': '2', 'retry-after': '1' }],
+    ['beside one named entries', { entries: '5', 'retry-after': '2' }],
+    ['in a Map', new Map([['Retry-After', '2']])],
+    ['in a Headers', new Headers({ 'Retry-After': '2' })],
+    [
+      'with the coarser reset first',
+      { 'X-RateLimit-Reset': 9, 'RateLimit-Remaining': 0, 'RateLimit-Reset': 2 },
+    ],
+  ])("reads a custom adapter's headers %s", async (_, headers) => {
+    const adapter = vi.fn(async (config) => ({ status: 200, headers: {}, config }));
+    adapter.mockResolvedValueOnce({ status: 429, headers });
+    const { throttle, api } = prepare({}, { adapter });
+    throttleAxios(throttle, api);
+    const made = track(api.get('/'));
+    await advance(10_000);
+    expect(made).toMatchObject({ at: 2000, value: { status: 200 } });
+  });
+
   it('reads plain headers in any letter case from a custom adapter', async () => {
     const adapter = vi.fn(async (config) => ({ status: 200, headers: {}, config }));
     adapter.mockResolvedValueOnce({ status: 429, headers: { ':status': 429, 'RETRY-After': 2 } });

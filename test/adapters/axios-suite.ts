@@ -168,6 +168,18 @@ export function describeAxios(axios) {
       expect(server.received).toMatchObject(repeat(2, { headers }));
     });
 
+    it.each([
+      ['no URL', { baseURL: '' }],
+      ['a null URL and params', { baseURL: '', url: null, params: { page: 2 } }],
+      ['a URL that lacks its slashes', { url: 'http:/items' }],
+    ])('fails as plain axios does for %s', async (_, request) => {
+      const { api, detach } = await attach([], {}, { headers: { 'X-Mine': '1' } });
+      const seen = ({ name, code, message, config }) => [name, code, message, config?.headers['X-Mine']];
+      const throttled = await api(request).then(() => 'sent', seen);
+      detach();
+      expect(throttled).toEqual(await api(request).then(() => 'sent', seen));
+    });
+
     it('matches the URL after baseURL, params and interceptors', async () => {
       const cost = vi.fn(() => 1);
       const { api, server } = await attach([], { cost, match: 'GET /v2/items' });
