@@ -21,8 +21,22 @@ type Get = (url: string) => Promise<unknown>;
 /** headgate's target is a share of what this peer adds. */
 export const YARDSTICK = 'p-throttle under ky';
 
-const ROUNDS = 15;
-const BATCH_MS = 80;
+const ROUNDS = 61;
+const BATCH_MS = 20;
+
+const HEADERS = {
+  bare: {},
+  /** As Express sends them behind express-rate-limit. */
+  quota: {
+    'content-type': 'application/json; charset=utf-8',
+    'content-length': '11',
+    connection: 'keep-alive',
+    etag: 'W/"b-Ai2R8hgEarLmHKwesT1qcY913ys"',
+    vary: 'Origin',
+    ratelimit: `"api"; r=${PLENTY - 1}; t=60`,
+    'ratelimit-policy': `"api"; q=${PLENTY}; w=60; pk=:MTJjYTE3YjQ5YWYy:`,
+  },
+};
 
 const throttled = (stub: Stub) => pThrottle({ limit: PLENTY, interval: 1000 })(stub.fetch);
 
@@ -75,8 +89,8 @@ async function timeBatch(get: Get, stub: Stub): Promise<number> {
 }
 
 /** What each client adds to its bare transport. They take turns, so that a busy moment falls on all alike. */
-export async function measure(): Promise<Overhead[]> {
-  const stub = createStub();
+export async function measure(answers: keyof typeof HEADERS): Promise<Overhead[]> {
+  const stub = createStub(HEADERS[answers]);
   const over = (bare: Get, clients: typeof overFetch) =>
     Object.entries(clients).map(([name, create]) => ({
       name,
@@ -88,6 +102,8 @@ export async function measure(): Promise<Overhead[]> {
 
   for (let round = 0; round < ROUNDS; round++) {
     for (const { bare, get, added } of clients) {
+      // Untimed: whoever follows a client that sleeps, or leaves much garbage, would be charged for that.
+      await timeBatch(get, stub);
       added.push((await timeBatch(get, stub)) - (await timeBatch(bare, stub)));
     }
   }

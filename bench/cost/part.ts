@@ -23,18 +23,29 @@ const PACKAGES = [
 const isOurs = (name: string) => name.startsWith('headgate');
 const micros = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} µs`;
 
-async function overheadTable(): Promise<string> {
-  console.error('Cost: time added to a call');
-  const clients = await measureApart<Overhead[]>('overhead');
+/** What each client adds, alone and as a share of the yardstick, the least first. */
+async function measureOverhead(answers: string) {
+  console.error(`Cost: time added to a call (${answers} answers)`);
+  const clients = await measureApart<Overhead[]>('overhead', answers);
   const yardstickMicros = clients.find(({ name }) => name === YARDSTICK)?.addedMicros ?? Number.NaN;
-  const rows = clients
+  return clients
     .toSorted((a, b) => a.addedMicros - b.addedMicros)
     .map(({ name, addedMicros }) => {
       const share = addedMicros / yardstickMicros;
-      const target = isOurs(name) ? `${MOST_SHARE}x (${verdict(share <= MOST_SHARE)})` : '';
-      return [name, micros(addedMicros), `${share.toFixed(2)}x`, target];
+      return { name, share, cell: `${micros(addedMicros)}, ${share.toFixed(2)}x` };
     });
-  return table(['Client', 'Added to a call', `Against ${YARDSTICK}`, 'Target'], rows);
+}
+
+async function overheadTable(): Promise<string> {
+  const bare = await measureOverhead('bare');
+  const withQuota = await measureOverhead('quota');
+  const rows = bare.map(({ name, share, cell }) => [
+    name,
+    cell,
+    isOurs(name) ? `${MOST_SHARE}x (${verdict(share <= MOST_SHARE)})` : '',
+    withQuota.find((client) => client.name === name)?.cell ?? '',
+  ]);
+  return table(['Client', 'Added to a call', 'Target', 'Where answers report a quota'], rows);
 }
 
 async function growthTable(): Promise<string> {

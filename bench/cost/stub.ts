@@ -8,13 +8,13 @@ export const PLENTY = 1e9;
 export const ampleLimit = () => tokenBucket({ capacity: PLENTY, refill: PLENTY, intervalMs: 1000 });
 
 /** Transports that answer at once, and count what reaches them so that a short-circuit can't pass for speed. */
-export function createStub() {
-  const response = new Response(null);
+export function createStub(headers: Record<string, string> = {}) {
+  const response = new Response(null, { headers });
   let attempts = 0;
 
   const adapter: AxiosAdapter = async (config) => {
     attempts++;
-    return { status: 200, statusText: 'OK', headers: {}, data: '', config };
+    return { status: 200, statusText: 'OK', headers, data: '', config };
   };
 
   return {
