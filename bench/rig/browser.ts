@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import puppeteer, { type Browser } from 'puppeteer-core';
+import puppeteer, { type Browser, type LaunchOptions } from 'puppeteer-core';
 
 export type BrowserName = 'chromium' | 'firefox';
 
@@ -19,8 +19,8 @@ function findBrowser(name: BrowserName): string {
 }
 
 /** Starts an installed browser, headless. Give `userDataDir` to keep its storage between starts. */
-export function launchBrowser(name: BrowserName, userDataDir?: string): Promise<Browser> {
-  const options = { executablePath: findBrowser(name), userDataDir };
+export function launchBrowser(name: BrowserName, own?: LaunchOptions): Promise<Browser> {
+  const options = { executablePath: findBrowser(name), ...own };
   if (name === 'firefox') return puppeteer.launch({ ...options, browser: 'firefox' });
   const args = ['--disable-gpu', '--disable-quic', '--disable-component-update'];
   // Chromium refuses to start its sandbox as root.

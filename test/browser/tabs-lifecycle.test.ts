@@ -124,7 +124,7 @@ inEachBrowser((visit, name) => {
 
   test('what was spent outlives a restart of the browser', async () => {
     const profile = await mkdtemp(join(tmpdir(), 'headgate-profile-'));
-    let browser = await launchBrowser(name, profile);
+    let browser = await launchBrowser(name, { userDataDir: profile });
     onTestFinished(async () => {
       await browser.close();
       await rm(profile, { recursive: true, maxRetries: 5 });
@@ -136,7 +136,7 @@ inEachBrowser((visit, name) => {
     await before.app.finish();
 
     await browser.close();
-    browser = await launchBrowser(name, profile);
+    browser = await launchBrowser(name, { userDataDir: profile });
     const { app } = await site.open(setup);
 
     await eventually(app.state).toMatchObject({ available: 2 });
