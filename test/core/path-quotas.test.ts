@@ -1,5 +1,16 @@
 import { expect, it } from 'vitest';
-import { advance, forEachAdapter, HANG, named, ORIGIN, quota, refusal, START_AT } from '../support/harness';
+import {
+  advance,
+  forEachAdapter,
+  HANG,
+  named,
+  ORIGIN,
+  quota,
+  refusal,
+  repeat,
+  START_AT,
+  statuses,
+} from '../support/harness';
 
 forEachAdapter((setUp) => {
   /** A throttle that has heard these replies from these paths, and a test of whether a path may be called. */
@@ -83,10 +94,10 @@ forEachAdapter((setUp) => {
     });
   });
 
-  it('pauses the whole budget for a refusal whose quota is not spent', async () => {
+  it.each([1, 3])('pauses the whole budget for a refusal whose quota has %i left', async (remaining) => {
     const { isReady } = await heard({
       '/users': named('core', 50),
-      '/search': named('search', 3, 5, refusal(5)),
+      '/search': named('search', remaining, 5, refusal(5)),
     });
     expect(isReady('/users')).toBe(false);
   });
@@ -135,5 +146,78 @@ forEachAdapter((setUp) => {
     for (const path of ['/search', '/search', '/free']) call(path);
     await advance();
     expect(server.log().slice(2)).toEqual(['/search@1000', '/free@1000']);
+  });
+
+  it("lets other paths pass while one waits out the jitter of its quota's pause", async () => {
+    const { server, call } = await heard({ '/free': {} });
+    Math.random.mockReturnValue(0.5);
+    server.next(named('search', 0, 10, refusal(10)));
+    call('/search', { mode: 'queue', retries: 1 });
+    await advance(10_100);
+    call('/free');
+    await advance(1000);
+    expect(server.log().slice(2)).toEqual(['/free@10100', '/search@10500']);
+  });
+
+  it.each([
+    ['what was left', '"search";r=2;t=20', 0],
+    ['a whole new window', '"search";r=0;t=1', 2000],
+  ])('lets other paths pass while calls in flight take %s of a quota', async (_, ratelimit, laterMs) => {
+    const headers = { ratelimit, 'ratelimit-policy': '"search";q=2;w=1' };
+    const { server, call } = await heard({ '/free': {}, '/search': { headers } });
+    server.always(HANG);
+    for (const path of repeat(3, '/search')) call(path);
+    await advance(laterMs);
+    call('/free');
+    await advance();
+    expect(server.paths().slice(2)).toEqual(['/search', '/search', '/free']);
+  });
+
+  it('keeps apart the quotas of two methods of one path', async () => {
+    const { server, call } = await heard({ '/items': named('read', 50) });
+    server.next(named('write', 0));
+    await call('/items', { method: 'POST' }).done;
+    const made = [await call('/items').done, await call('/items', { method: 'POST' }).done];
+    expect(statuses(made)).toEqual([200, 429]);
+  });
+
+  it('gives a new path the quota of its kin, however many others were heard from since', async () => {
+    const { throttle } = await heard({
+      '/search/users': named('search', 3),
+      '/users': named('core', 50),
+      '/teams': named('core', 49),
+    });
+    expect(throttle.getState({ url: `${ORIGIN}/search/teams` }).quotas).toMatchObject([{ name: 'search' }]);
+  });
+
+  it('counts paths as agreeing on their quotas, whichever of those is the tighter', async () => {
+    const { throttle } = await heard({
+      '/users': { headers: { ratelimit: '"minute";r=5;t=20, "day";r=9;t=900' } },
+      '/teams': { headers: { ratelimit: '"day";r=8;t=900, "minute";r=9;t=20' } },
+      '/search': named('search', 3),
+    });
+    const { quotas } = throttle.getState({ url: `${ORIGIN}/projects` });
+    expect(quotas.map(({ name }) => name).sort()).toEqual(['day', 'minute']);
+  });
+
+  it.each([
+    ['a bare 500 after its reset', '"api";r=5;t=1', 500, 1],
+    ['a bare 429 after its reset', '"api";r=5;t=1', 429, 1],
+    ['a bare success while one of two still runs', '"second";r=5;t=1, "day";r=50;t=900', 200, 2],
+  ])("keeps a path's quotas through %s", async (_, ratelimit, status, count) => {
+    const { throttle, server, call } = await heard({ '/users': { headers: { ratelimit } } });
+    await advance(2000);
+    server.next({ status });
+    await call('/users').done;
+    expect(throttle.getState({ url: `${ORIGIN}/users` }).quotas).toHaveLength(count);
+  });
+
+  it("keeps a quota's pause through the bare success of a call that was in flight", async () => {
+    const { throttle, server, call } = setUp({ retries: 0 });
+    server.next(named('search', 0, 5, refusal(5)), { afterMs: 100 });
+    call('/search');
+    call('/search');
+    await advance(100);
+    expect(throttle.getState({ url: `${ORIGIN}/search` }).nextAt).toBe(START_AT + 5000);
   });
 });

@@ -8,6 +8,7 @@ import {
   HOUR,
   httpDate,
   MINUTE,
+  ORIGIN,
   quota,
   refusal,
   repeat,
@@ -83,14 +84,21 @@ forEachAdapter((setUp) => {
     expect(available()).toBe(3);
   });
 
-  it('takes from the very first count the calls that were already in flight', async () => {
-    const { throttle, server, calls } = setUp();
-    server.next(quota({ remaining: 9, reset: 10 }, { afterMs: 50 }));
-    server.always(HANG);
-    calls(4);
-    await advance(50);
-    expect(throttle.getState().available).toBe(6);
-  });
+  it.each([
+    [9, 1, 6],
+    [2, 1, 0],
+    [95, 5, 80],
+  ])(
+    'takes from a very first count of %i the three calls of cost %i in flight',
+    async (remaining, cost, available) => {
+      const { throttle, server, calls } = setUp({ cost });
+      server.next(quota({ limit: 100, remaining, reset: 10 }, { afterMs: 50 }));
+      server.always(HANG);
+      calls(4);
+      await advance(50);
+      expect(throttle.getState({ url: `${ORIGIN}/item/0`, cost }).available).toBe(available);
+    },
+  );
 
   it('does not take from it a long poll that was sent well before', async () => {
     const { calls, available, answer } = await told(quota({ remaining: 9, reset: 20 }));
@@ -107,12 +115,27 @@ forEachAdapter((setUp) => {
     expect(server.attempts).toHaveLength(3);
   });
 
-  it('learns that a quota counts calls and not their cost', async () => {
-    const { server, calls, answer } = await told(quota({ remaining: 9, reset: 10 }));
-    calls(1, { cost: 5 });
-    await answer(1, quota({ remaining: 8, reset: 10 }));
-    calls(9, { cost: 5 });
-    expect(server.attempts).toHaveLength(2 + 8);
+  it.each([
+    ['calls, when a costly call takes 1', 5, 7, 7],
+    ['cost, when a costly call takes as much', 5, 3, 1],
+    ['cost, when a call that costs 1 takes 1', 1, 7, 3],
+  ])('takes a quota to count %s', async (_, cost, remaining, sent) => {
+    const { server, calls, answer } = await told(quota({ remaining: 8, reset: 10 }));
+    calls(1, { cost });
+    await answer(1, quota({ remaining, reset: 10 }));
+    calls(9, { cost: 2 });
+    expect(server.attempts).toHaveLength(2 + sent);
+  });
+
+  it.each([
+    [11, 'calls', 6],
+    [10, 'cost', 3],
+  ])('takes a quota of 10 that lets a cost of %i through to count %s', async (cost, _, sent) => {
+    const { server, calls } = setUp();
+    server.next(quota({ remaining: 6, reset: 10 }));
+    await calls(1, { cost })[0].done;
+    calls(9, { cost: 2 });
+    expect(server.attempts).toHaveLength(1 + sent);
   });
 
   it('is not raised by an answer that another has overtaken', async () => {
@@ -261,5 +284,55 @@ forEachAdapter((setUp) => {
     expect(available()).toBe(7);
     await answer(1, quota({ remaining: 7, reset: 58 }));
     expect(available()).toBe(7);
+  });
+
+  it('takes nothing from it for a call that is aborted just as it is to be sent', async () => {
+    const { throttle, call, available } = await told(quota({ remaining: 5, reset: 10 }));
+    const controller = new AbortController();
+    throttle.on('send', () => controller.abort());
+    await call('/item/1', { signal: controller.signal }).done;
+    expect(available()).toBe(5);
+  });
+
+  it('waits for the answer to the call that took the last of it, before giving up on a far reset', async () => {
+    const { server, calls, answer } = await told(quota({ remaining: 1, reset: 20 }), { mode: 'delay' });
+    calls(2);
+    await advance(100);
+    await answer(1, quota({ remaining: 5, reset: 20 }));
+    expect(server.times()).toEqual([0, 0, 100]);
+  });
+
+  it.each([
+    [900, 'follows', 1],
+    [901, 'ignores', 9],
+  ])(
+    'once a call sent %i ms later is answered, %s a late answer with a lower count',
+    async (laterMs, _, left) => {
+      const { calls, available, answer } = await told(quota({ remaining: 5, reset: 20 }));
+      calls(1);
+      await advance(laterMs);
+      calls(1);
+      await answer(2, quota({ remaining: 9, reset: 20 }));
+      await answer(1, quota({ remaining: 1, reset: 20 }));
+      expect(available()).toBe(left);
+    },
+  );
+
+  it.each([
+    [899, 2],
+    [900, 9],
+  ])('of two calls in flight %i ms apart, which report 2 and then 9, believes %i', async (laterMs, left) => {
+    const { calls, available, answer } = await told(quota({ remaining: 3, reset: 20 }));
+    calls(1);
+    await advance(laterMs);
+    calls(1);
+    await answer(1, quota({ remaining: 2, reset: 20 }));
+    await answer(2, quota({ remaining: 9, reset: 20 }));
+    expect(available()).toBe(left);
+  });
+
+  it.each([{ limit: 2 }, { windowMs: 1000 }])('learns nothing from a quota of %o alone', async (report) => {
+    const { throttle } = await told({}, { readResponse: () => ({ quotas: [report] }) });
+    expect(throttle.getState()).toMatchObject({ available: Infinity, quotas: [] });
   });
 });

@@ -12,6 +12,8 @@ const report = ({ limit = 3, remaining, reset, window }, more) => ({
   },
 });
 
+const POLICY = { headers: { 'ratelimit-policy': '"api";q=3;w=10' } };
+
 forEachAdapter((setUp) => {
   /** Makes a call at each instant, answered by its reply. Gives when the call after those is sent. */
   async function nextSendAfter(steps, options) {
@@ -48,6 +50,33 @@ forEachAdapter((setUp) => {
       expect(await nextSendAfter(steps, { limits })).toBe(at);
     });
 
+    it('no longer, if a declared limit that agreed with it got a token back before the answer', async () => {
+      const steps = [
+        [0, {}],
+        [1500, report({ limit: 2, remaining: 0, reset: 1 }, { afterMs: 600 })],
+      ];
+      const limits = [fixedWindow({ limit: 2, windowMs: 2000 })];
+      expect(await nextSendAfter(steps, { limits })).toBe(2100);
+    });
+
+    it('to its reset, beside a declared limit of another size', async () => {
+      const limits = [fixedWindow({ limit: 5, windowMs: 1000 })];
+      expect(await nextSendAfter([[0, report({ remaining: 0, reset: 2 })]], { limits })).toBe(2000);
+    });
+
+    it('to the earlier reset, if a refusal rounds up the same one', async () => {
+      const steps = [
+        [0, quota({ remaining: 1, reset: 5 })],
+        [500, quota({ remaining: 0, reset: 5 }, refusal())],
+      ];
+      expect(await nextSendAfter(steps, { retries: 0 })).toBe(5000);
+    });
+
+    it("a window from a policy's first call, if it comes with no count", async () => {
+      const steps = [0, 4000, 8000].map((at) => [at, POLICY]);
+      expect(await nextSendAfter(steps)).toBe(10_000);
+    });
+
     it('to a later reset, if that is exact', async () => {
       const steps = [
         [0, quota({ remaining: 1, reset: 2 })],
@@ -82,12 +111,45 @@ forEachAdapter((setUp) => {
 
   it('keeps the count of a policy that comes without one', async () => {
     const { server, call } = setUp({ mode: 'queue' });
-    server.always({ headers: { 'ratelimit-policy': '"api";q=3;w=10' } });
+    server.always(POLICY);
     for (let made = 0; made < 7; made++) {
       call();
       await advance(made % 3 || !made ? 0 : 10_000);
     }
     expect(server.times()).toEqual([0, 0, 0, 10_000, 10_000, 10_000, 20_000]);
+  });
+
+  it("starts a policy's count afresh with an answer that comes after its reset", async () => {
+    const { throttle, server, call, calls } = setUp();
+    server.next(POLICY, POLICY, { ...POLICY, afterMs: 200 });
+    await call('/item/0').done;
+    await advance(9900);
+    calls(2);
+    await advance(200);
+    expect(throttle.getState().available).toBe(2);
+  });
+
+  it("gives the exact time by a route's limit to other paths that share the quota", async () => {
+    const routes = [{ match: '/search', limits: [fixedWindow({ limit: 3, windowMs: 2000 })] }];
+    const { server, call, calls } = setUp({ routes });
+    server.next({}, report({ remaining: 1, reset: 2 }));
+    server.always(HANG);
+    await call('/search').done;
+    await advance(700);
+    await call('/search').done;
+    calls(2);
+    await advance(2000);
+    expect(server.times()).toEqual([0, 700, 700, 2000]);
+  });
+
+  it('sends one call alone at a reset, even a whole window on', async () => {
+    const { server, call, calls } = setUp();
+    server.next(report({ remaining: 0, reset: 2, window: 2 }));
+    server.always(HANG);
+    await call('/item/0').done;
+    calls(3);
+    await advance(2500);
+    expect(server.times()).toEqual([0, 2000]);
   });
 
   it('sends a full window, and no more, while the probe at a reset is slow', async () => {
@@ -111,6 +173,18 @@ forEachAdapter((setUp) => {
     await advance(laterMs);
     await call().done;
     expect(throttle.getState().available).toBe(available);
+  });
+
+  it('tells a cached answer by its Date, however often it has been replayed', async () => {
+    const { throttle, server, call } = setUp();
+    server.always(quota({ remaining: 5, reset: 60 }, { headers: { date: httpDate(0) } }));
+    for (let count = 0; count < 4; count++) {
+      await call().done;
+      await advance(1000);
+    }
+    server.next(quota({ remaining: 0, reset: 60 }, { headers: { date: httpDate(0) } }));
+    await call().done;
+    expect(throttle.getState().available).toBe(5);
   });
 
   it("is not raised by an answer whose Date is a little behind another's", async () => {
