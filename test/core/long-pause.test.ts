@@ -2,9 +2,14 @@ import { describe, expect, it } from 'vitest';
 import {
   advance,
   forEachAdapter,
+  HANG,
+  MINUTE,
+  named,
   ORIGIN,
   quota,
+  ROOMY,
   refusal,
+  repeat,
   START_AT,
   statuses,
   track,
@@ -111,11 +116,44 @@ forEachAdapter((setUp) => {
     expect((await call('/other').done).status).toBe(status);
   });
 
-  it('does not probe with another id of the same path', async () => {
+  it.each([
+    [30, 429],
+    [31, 200],
+  ])('after one path spends a quota for %i s, answers another with %i', async (reset, status) => {
+    const { server, call } = setUp();
+    server.next(quota({ remaining: 0, reset }));
+    await call('/export').done;
+    expect((await call('/other').done).status).toBe(status);
+  });
+
+  it.each([
+    ['/export/2', 'the same path', 429],
+    ['/export/a7f3-09bc', 'the same path', 429],
+    ['/export', 'another path', 200],
+    ['/export/', 'another path', 200],
+  ])('with /export/1 locked out, takes %s for %s', async (path, _, status) => {
     const { server, call } = setUp();
     server.next(refusal(900));
     await call('/export/1').done;
-    expect((await call('/export/2').done).info.source).toBe('local');
+    expect((await call(path).done).status).toBe(status);
+  });
+
+  it.each([
+    ['is refused', refusal(900)],
+    ['reports a spent quota', quota({ remaining: 0, reset: 900 })],
+  ])('still probes when one path %s twice', async (_, reply) => {
+    const { server, call } = setUp();
+    server.next(reply, reply);
+    await Promise.all([call('/login').done, call('/login').done]);
+    expect((await call('/other').done).status).toBe(200);
+  });
+
+  it('does not probe a quota that two paths reported, when one of them is locked out', async () => {
+    const { server, call } = setUp();
+    server.next(named('core', 1, 900), named('core', 0, 900, refusal(900)));
+    await call('/a').done;
+    await call('/b').done;
+    expect((await call('/a').done).info).toMatchObject({ source: 'local', reason: 'paused' });
   });
 
   it('does not probe a pause that two paths reported', async () => {
@@ -163,5 +201,34 @@ forEachAdapter((setUp) => {
     for (const path of ['/login', '/other', '/signup', '/other', '/login', '/signup', '/other'])
       await call(path).done;
     expect(server.paths()).toEqual(['/login', '/other', '/signup', '/other', '/other']);
+  });
+
+  it('lets a waiting call probe from behind one for the locked path', async () => {
+    const { server, call } = setUp({ concurrency: 1, mode: 'queue', retries: 0 });
+    server.next(refusal(900, { afterMs: 100 }));
+    for (const path of ['/login', '/login', '/other']) call(path);
+    await advance(1000);
+    expect(server.log()).toEqual(['/login@0', '/other@100']);
+  });
+
+  it('lets a path with no quota pass the calls that wait for a probe of one', async () => {
+    const { server, call } = setUp();
+    server.next({}, named('export', 0, 900), HANG);
+    await call('/free').done;
+    await call('/export/all').done;
+    for (const path of ['/export/users', '/export/teams', '/free']) call(path);
+    await advance();
+    expect(server.paths().slice(2)).toEqual(['/export/users', '/free']);
+  });
+
+  it('widens the flow step by step after a long pause that ran out unprobed', async () => {
+    const { server, call, calls } = setUp({ limits: [ROOMY] });
+    server.next(refusal(60));
+    server.always({ afterMs: 100 });
+    await call('/login').done;
+    await advance(MINUTE);
+    calls(7);
+    await advance(1000);
+    expect(server.times().slice(1)).toEqual([60_000, ...repeat(2, 60_100), ...repeat(4, 60_200)]);
   });
 });

@@ -77,6 +77,16 @@ forEachAdapter((setUp) => {
     expect(server.times()[5]).toBe(160);
   });
 
+  it('backs off once for calls that were in flight across a reset, and refused together', async () => {
+    const { throttle, server, calls } = setUp({ limits: [ROOMY] });
+    await Promise.all(calls(5).map(({ done }) => done));
+    server.next(...repeat(3, refusal(undefined, { afterMs: 10 })));
+    calls(3);
+    throttle.reset();
+    await advance(1000);
+    expect(server.times()[8]).toBe(160);
+  });
+
   it('does not take the success of a call sent before the refusal for recovery', async () => {
     const { server, calls } = setUp({ limits: [ROOMY], retries: 9 });
     server.next(refusal(), { afterMs: 50 }, refusal());
@@ -176,6 +186,25 @@ forEachAdapter((setUp) => {
       expect(await availableAfter(1, { limits: [limit] })).toBe(999);
     });
 
+    it.each([
+      ['drains a bucket for a pause of 30 s', 30, bucket(100), 30],
+      ['spares a bucket for a longer pause', 31, bucket(100), 100],
+      ['drains a bucket that fills in 100 times the pause', 2, bucket(200), 2],
+      ['spares a bucket that fills more slowly', 2, bucket(201), 201],
+      ['spares a window, however short', 1, fixedWindow({ limit: 10, windowMs: 5000 }), 9],
+    ])('%s', async (_, seconds, limit, available) => {
+      expect(await availableAfter(seconds, { limits: [limit] })).toBe(available);
+    });
+
+    it("refills a drained bucket at its own rate from the pause's end", async () => {
+      const { server, call, calls } = setUp({ limits: [bucket(10, 5000)], retries: 0 });
+      server.next(refusal(1));
+      await call().done;
+      calls(2);
+      await advance(10_000);
+      expect(server.times()).toEqual([0, 1000, 6000]);
+    });
+
     it("spares the budget's bucket when a route with its own limits is refused", async () => {
       const routes = [{ match: '/search', limits: [bucket(5)] }];
       expect(await availableAfter(1, { limits: [bucket(10)], routes }, '/search')).toBe(10);
@@ -197,15 +226,26 @@ forEachAdapter((setUp) => {
       expect(made.status).toBe(200);
     });
 
-    it('lets another call probe, and goes soon after that succeeds', async () => {
+    it('lets another call probe, and goes two back-offs after that succeeds', async () => {
       const { server, call } = setUp({ mode: 'queue' });
       server.next(refusal(), refusal(), refusal());
       call('/wary');
       await advance(500);
       call('/probe');
       await advance(5000);
-      expect(server.paths().slice(3)).toEqual(['/probe', '/wary']);
-      expect(server.times()[3]).toBe(1050);
+      expect(server.log().slice(3)).toEqual(['/probe@1050', '/wary@2250']);
+    });
+
+    it('gives up its wider gap among paced calls, rather than miss its deadline', async () => {
+      const { server, call, calls } = setUp({ mode: 'queue' });
+      server.next(refusal(), {}, refusal(), refusal());
+      call();
+      await advance(1000);
+      const wary = call('/wary', { retries: 2, maxWaitMs: 1100 });
+      await advance(300);
+      calls(3);
+      await advance(MINUTE);
+      expect(wary).toMatchObject({ status: 200, at: 2100 });
     });
   });
 

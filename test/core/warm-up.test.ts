@@ -1,5 +1,15 @@
-import { describe, expect, it } from 'vitest';
-import { advance, forEachAdapter, HANG, quota, ROOMY, refusal, repeat, statuses } from '../support/harness';
+import { describe, expect, it, vi } from 'vitest';
+import {
+  advance,
+  forEachAdapter,
+  HANG,
+  quota,
+  ROOMY,
+  refusal,
+  repeat,
+  sleep,
+  statuses,
+} from '../support/harness';
 
 forEachAdapter((setUp) => {
   it('sends six calls first, and fifteen cost one extra round trip', async () => {
@@ -58,6 +68,21 @@ forEachAdapter((setUp) => {
     expect(hasty).toMatchObject({ status: 200, at: 100 });
   });
 
+  it('does not warm up again for a route with a concurrency', async () => {
+    const { server, call, calls } = setUp({ routes: [{ match: '/item/*', concurrency: 20 }] });
+    for (let count = 0; count < 30; count++) await call('/other').done;
+    calls(25);
+    expect(server.attempts).toHaveLength(30 + 20);
+  });
+
+  it('short-circuits a call whose deadline comes during the warm-up', async () => {
+    const { server, calls } = setUp({ maxWaitMs: 500 });
+    server.always(HANG);
+    const made = calls(7);
+    await advance(2000);
+    expect(made[6]).toMatchObject({ at: 500, info: { source: 'local', reason: 'limit' } });
+  });
+
   it('warms up each budget apart', () => {
     const { server, calls } = setUp();
     for (const key of ['ann', 'bob']) calls(10, { key });
@@ -88,6 +113,20 @@ forEachAdapter((setUp) => {
       const { gaps } = await paced();
       expect(gaps[0]).toBeGreaterThan(30);
       expect(gaps[50]).toBeLessThan(gaps[0] / 2);
+    });
+
+    it('runs beforeAttempt for one paced call at a time', async () => {
+      const { throttle, server, calls } = setUp({ mode: 'queue' });
+      server.next(refusal(), {}, refusal());
+      for (const count of [1, 4]) {
+        calls(count);
+        await advance(2000);
+      }
+      const beforeAttempt = vi.fn(() => sleep(100));
+      throttle.configure({ beforeAttempt });
+      calls(4);
+      await advance(50);
+      expect(beforeAttempt).toHaveBeenCalledOnce();
     });
 
     it('forgets the pace after a rest', async () => {
