@@ -1,5 +1,17 @@
-import { expect, it } from 'vitest';
-import { advance, bucket, HOUR, named, ORIGIN, ROOMY, setUp } from '../support/harness';
+import { circuitBreaker } from 'headgate';
+import { describe, expect, it } from 'vitest';
+import {
+  advance,
+  bucket,
+  HANG,
+  HOUR,
+  MINUTE,
+  named,
+  ORIGIN,
+  ROOMY,
+  START_AT,
+  setUp,
+} from '../support/harness';
 
 /** Digits would make every path count as one. */
 const word = (index) => `${index}`.replace(/\d/g, (digit) => 'abcdefghij'[digit]);
@@ -20,6 +32,25 @@ it('learns no more quotas once a budget holds 1,000 things, until some of them h
   await call().done;
   // The call itself was held against the last quota that its path had.
   expect(known()).toEqual(['a', word(998), 'new']);
+});
+
+it('still serves a path whose quota was dropped to make room, and learns that it now has none', async () => {
+  const { throttle, server, call } = setUp('fetch');
+  server.next(named('old', 5, 1));
+  await call('/old').done;
+  for (let index = 0; index < 1000; index++) {
+    if (index === 500) await advance(MINUTE);
+    server.next(named(word(index), 5, 1));
+    await call('/busy').done;
+  }
+  expect(namesAt(throttle, '/old')).toEqual([]);
+  const made = call('/old');
+  await advance();
+  expect(made.status).toBe(200);
+
+  server.next(named('old', 0, 20));
+  await call('/busy').done;
+  expect(throttle.getState({ url: `${ORIGIN}/old` }).ready).toBe(true);
 });
 
 it.each([
@@ -56,6 +87,46 @@ it("keeps a key's debt among many, until it is paid", async () => {
   for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
   await advance(HOUR - 1);
   expect(throttle.getState('a').ready).toBe(false);
+});
+
+describe('among many keys, ten minutes on', () => {
+  async function crowd({ throttle, call }) {
+    for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
+    await advance(10 * MINUTE);
+    return throttle.getState(ORIGIN);
+  }
+
+  it('keeps the debt of a call that was aborted in flight', async () => {
+    const harness = setUp('fetch', { limits: [bucket(1, HOUR)] });
+    const controller = new AbortController();
+    harness.server.next(HANG);
+    harness.call('/', { signal: controller.signal });
+    controller.abort();
+    expect((await crowd(harness)).nextAt).toBe(START_AT + 900 + HOUR);
+  });
+
+  it('keeps a debt that was carried over to a slower limit', async () => {
+    const harness = setUp('fetch', { limits: [bucket(1)] });
+    await harness.call().done;
+    harness.throttle.configure({ limits: [bucket(1, HOUR)] });
+    expect((await crowd(harness)).nextAt).toBe(START_AT + HOUR);
+  });
+
+  it('keeps a circuit open', async () => {
+    const harness = setUp('fetch', { breaker: circuitBreaker({ failures: 1, cooldownMs: HOUR }) });
+    harness.server.next({ status: 500 });
+    await harness.call().done;
+    expect((await crowd(harness)).nextAt).toBe(START_AT + HOUR);
+  });
+});
+
+it('shows an idle key among many that a call which failed took the last of its quota', async () => {
+  const { throttle, server, call } = setUp('fetch');
+  for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
+  server.next(named('api', 1, 3), { error: new TypeError('offline') });
+  await call().done;
+  await call().done;
+  expect(throttle.getState({ url: ORIGIN })).toMatchObject({ available: 0, nextAt: START_AT + 3000 });
 });
 
 it('keeps the last 1,000 states for their identity', () => {

@@ -184,4 +184,38 @@ forEachAdapter((setUp) => {
     call();
     expect((await call().done).info).toEqual({ ...OPEN.info, retryAfterMs: undefined, retryAt: undefined });
   });
+
+  it('does not count a call that is aborted just as it is to be sent', async () => {
+    const { throttle, call } = await after([FAIL]);
+    const controller = new AbortController();
+    throttle.on('send', () => controller.abort());
+    await call('/', { signal: controller.signal }).done;
+    expect((await call().done).status).toBe(200);
+  });
+
+  it('stays closed for calls in parallel after one failure and an abort', async () => {
+    const { server, call, calls } = await after([FAIL]);
+    const controller = new AbortController();
+    server.always({ afterMs: 100 });
+    call('/', { signal: controller.signal });
+    controller.abort();
+    await advance();
+    const made = calls(3);
+    await advance(100);
+    expect(statuses(made)).toEqual(repeat(3, 200));
+  });
+});
+
+it('shows its kind and settings', () => {
+  expect(circuitBreaker({ failures: 3 })).toMatchObject({
+    kind: 'circuitBreaker',
+    failures: 3,
+    cooldownMs: 30_000,
+  });
+});
+
+it('says what a count of failures must be', () => {
+  expect(() => circuitBreaker({ failures: 1.5 })).toThrow(
+    'failures must be a whole number above 0, received 1.5',
+  );
 });

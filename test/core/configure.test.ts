@@ -195,4 +195,30 @@ forEachAdapter((setUp) => {
     throttle.configure({ limits: [fast, slow] });
     expect(throttle.getState().available).toBe(3);
   });
+
+  it("carries over a route's own spending, not the budget's", async () => {
+    const search = (everyMs) => ({ routes: [{ match: '/search', limits: [bucket(5, everyMs)] }] });
+    const { throttle, call } = setUp({ limits: [bucket(100)], ...search(1000) });
+    await call('/search', { cost: 2 }).done;
+    await call('/other', { cost: 10 }).done;
+    throttle.configure(search(MINUTE));
+    expect(throttle.getState({ url: `${ORIGIN}/search` }).available).toBe(3);
+  });
+
+  it('charges a limit that stays nothing for one that is dropped', async () => {
+    const { throttle, call } = setUp({ limits: [bucket(10, 10), bucket(10, HOUR)] });
+    await call('/', { cost: 8 }).done;
+    await advance(1000);
+    throttle.configure({ limits: [bucket(10, 10)] });
+    expect(throttle.getState().available).toBe(10);
+  });
+
+  it('forgives a slow limit nothing for a spell under a fast one', async () => {
+    const { throttle, call } = setUp({ limits: [bucket(10, HOUR)] });
+    await call('/', { cost: 8 }).done;
+    throttle.configure({ limits: [bucket(10, 10)] });
+    await advance(1000);
+    throttle.configure({ limits: [bucket(10, HOUR)] });
+    expect(throttle.getState().available).toBe(2);
+  });
 });

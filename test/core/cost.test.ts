@@ -1,6 +1,6 @@
 import { leakyBucket, slidingWindow, tokenBucket } from 'headgate';
 import { expect, it, vi } from 'vitest';
-import { advance, bucket, DAY, forEachAdapter, ORIGIN, refusal } from '../support/harness';
+import { advance, bucket, DAY, forEachAdapter, ORIGIN, refusal, sleep } from '../support/harness';
 
 forEachAdapter((setUp) => {
   it('spends what a call costs', async () => {
@@ -81,5 +81,28 @@ forEachAdapter((setUp) => {
     expect(error).toBeInstanceOf(TypeError);
     expect(error.message).toMatch(new RegExp(`cost.*${value}`));
     expect(server.attempts).toEqual([]);
+  });
+
+  it('names the limit that a cost can never fit', async () => {
+    const { call } = setUp({ limits: [bucket(50), slidingWindow({ limit: 5, windowMs: 1000 })] });
+    const { error } = await call('/', { cost: 6 }).done;
+    expect(error.message).toContain('at most 5, the capacity of its slidingWindow');
+  });
+
+  it.each([
+    ['costly calls', 2, 0, { cost: 5 }],
+    ['free calls at an empty bucket', 3, 10, { cost: 0, concurrency: 3 }],
+  ])('runs beforeAttempt only for the %s that could go', async (_, count, spent, options) => {
+    const beforeAttempt = vi.fn(() => sleep(100));
+    const { throttle, calls } = setUp({
+      limits: [bucket(10, DAY)],
+      mode: 'queue',
+      beforeAttempt,
+      ...options,
+    });
+    await throttle.run(async () => {}, { key: ORIGIN, cost: spent });
+    calls(6);
+    await advance(50);
+    expect(beforeAttempt).toHaveBeenCalledTimes(count);
   });
 });
