@@ -46,6 +46,8 @@ export function settle(budget: Budget, now: number, ticket: Ticket, outcome: Out
   const mayStillArrive = fate === 'aborted' || fate === 'timed-out';
   budget.turn++;
   for (const [id, amount, until, limit] of ticket.holds) {
+    // It was dropped or reset meanwhile, and a quota's gate must not come back without its quota.
+    if (!budget.gates[id]) continue;
     const gate = gateAt(budget, id, now, limit);
     const staysHeld = gate.quota ? !feedback && fate !== 'unsent' : limit && mayStillArrive;
     if (!staysHeld && take(gate.held, until, amount) && limit && fate !== 'unsent')

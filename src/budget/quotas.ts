@@ -18,6 +18,8 @@ export type QuotaGate = Gate & { quota: KnownQuota };
 
 export const quotaAmount = (quota: KnownQuota, cost: number): number => (quota.countsCalls ? 1 : cost);
 
+const runsUntil = (gate: Gate | undefined) => Math.max(gate?.quota?.resetAt ?? 0, gate?.pause?.until ?? 0);
+
 /** The browser's cache replays an old `Date` with no `Age`. A live server's date moves on as time does. */
 function isReplay(budget: Budget, date: number | undefined, sentAt: number, now: number): boolean {
   if (!date) return false;
@@ -131,7 +133,7 @@ export function learn(budget: Budget, now: number, ticket: Ticket, feedback: Fee
 
   // A failure without quotas shows nothing, and nor does one bare answer from a path whose quota still runs.
   const showsNoQuota =
-    feedback.status < 429 && !budget.paths[path]?.some((id) => (budget.gates[id]?.quota?.resetAt ?? 0) > now);
+    feedback.status < 429 && !budget.paths[path]?.some((id) => runsUntil(budget.gates[id]) > now);
   if (reported.size || showsNoQuota) rememberPath(budget, ticket, [...reported.keys()].sort());
   return [...reported.values()];
 }

@@ -129,6 +129,24 @@ it('shows an idle key among many that a call which failed took the last of its q
   expect(throttle.getState({ url: ORIGIN })).toMatchObject({ available: 0, nextAt: START_AT + 3000 });
 });
 
+it('goes on with a path whose quota was dropped while a call to it was in flight', async () => {
+  const { server, call } = setUp('fetch');
+  server.next(named('old', 5, 1), HANG);
+  await call('/old').done;
+  call('/old');
+  for (let index = 0; index < 1000; index++) {
+    if (index === 500) await advance(MINUTE);
+    server.next(named(word(index), 5, 1));
+    await call('/busy').done;
+  }
+  server.attempts[1].reply({ error: new TypeError('offline') });
+  await advance();
+
+  const next = call('/old');
+  await advance();
+  expect(next.status).toBe(200);
+});
+
 it('keeps the last 1,000 states for their identity', () => {
   const { throttle } = setUp('fetch', { limits: [ROOMY] });
   const first = throttle.getState();

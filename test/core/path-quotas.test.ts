@@ -212,6 +212,16 @@ forEachAdapter((setUp) => {
     expect(throttle.getState({ url: `${ORIGIN}/users` }).quotas).toHaveLength(count);
   });
 
+  it("keeps a quota's pause through a bare success after a reset that another answer reported", async () => {
+    const { throttle, server, call } = setUp({ retries: 0 });
+    server.next(named('search', 0, 1, refusal(20)), named('search', 0, 1, { afterMs: 100 }), {
+      afterMs: 2000,
+    });
+    for (let index = 0; index < 3; index++) call('/search');
+    await advance(2500);
+    expect(throttle.getState({ url: `${ORIGIN}/search` }).nextAt).toBe(START_AT + 20_000);
+  });
+
   it("keeps a quota's pause through the bare success of a call that was in flight", async () => {
     const { throttle, server, call } = setUp({ retries: 0 });
     server.next(named('search', 0, 5, refusal(5)), { afterMs: 100 });
