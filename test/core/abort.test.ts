@@ -22,6 +22,21 @@ forEachAdapter((setUp, adapter) => {
     expect(throttle.getState()).toMatchObject({ available: 1, queued: 0, inFlight: 0 });
   });
 
+  it('gives no place in the queue to a call that is already aborted', async () => {
+    const { server, call } = setUp({ limits: [bucket(1)], maxQueue: 1 });
+    call('/first');
+    call('/waiting');
+    call('/aborted', { priority: 1, signal: AbortSignal.abort(reason) });
+    await advance(5000);
+    expect(server.log()).toEqual(['/first@0', '/waiting@1000']);
+  });
+
+  it('rejects a call that is already aborted, even after dispose', async () => {
+    const { throttle, call } = setUp();
+    throttle.dispose();
+    expectAborted(await call('/', { signal: AbortSignal.abort(reason) }).done);
+  });
+
   it('rejects a waiting call at once, and gives its place to the next', async () => {
     const { server, call } = setUp({ limits: [bucket(1)] });
     const { signal, abort } = abortable();
@@ -143,5 +158,15 @@ forEachAdapter((setUp, adapter) => {
     throttle.on('send', () => controller.abort());
     await call('/', { signal: controller.signal }).done;
     expect([server.attempts.length, throttle.getState().available]).toEqual([0, 2]);
+  });
+
+  it('gives back the token of a retry that is aborted as it is about to be sent', async () => {
+    const { throttle, server, call } = setUp({ limits: [bucket(3, HOUR)] });
+    const { signal, abort } = abortable();
+    server.next(refusal(1));
+    call('/', { signal });
+    throttle.on('send', abort);
+    await advance(5000);
+    expect([server.attempts.length, throttle.getState().available]).toEqual([1, 2]);
   });
 });

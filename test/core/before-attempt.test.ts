@@ -194,4 +194,67 @@ forEachAdapter((setUp) => {
     expect(server.paths()[0]).toBe('/token');
     expect(statuses(made)).toEqual(repeat(50, 200));
   });
+
+  it('lets a token refresh go once the first hook that needs it is overdue', async () => {
+    let refreshed: Promise<unknown> | undefined;
+    const { server, call, calls } = setUp({
+      concurrency: 1,
+      async beforeAttempt({ url }) {
+        if (url.pathname === '/token') return;
+        refreshed ??= sleep(10).then(() => call('/token').done);
+        await refreshed;
+      },
+    });
+    const made = calls(50);
+    await advance(1000);
+    expect(server.log()[0]).toBe('/token@250');
+    expect(statuses(made)).toEqual(repeat(50, 200));
+  });
+
+  it.each([
+    ['will not wait', { mode: 'reject' }],
+    ['has no queue to wait in', { maxQueue: 0 }],
+  ])("sends a call that %s after another's slower hook, and tells of no wait", async (_, options) => {
+    const { throttle, server, call } = setUp({
+      ...options,
+      limits: [bucket(2)],
+      beforeAttempt: ({ url }) => sleep(url.pathname === '/first' ? 100 : 10),
+    });
+    const onWait = vi.fn();
+    throttle.on('wait', onWait);
+    call('/first');
+    call('/second');
+    await advance(1000);
+    expect(server.log()).toEqual(['/first@100', '/second@100']);
+    expect(onWait).not.toHaveBeenCalled();
+  });
+
+  it('keeps to maxQueue while the hooks of a burst run', async () => {
+    const { calls } = setUp({ limits: [bucket(2)], maxQueue: 1, beforeAttempt: () => sleep(50) });
+    const made = calls(4);
+    await advance(5000);
+    expect(statuses(made)).toEqual([200, 200, 200, 429]);
+    expect(made[3]).toMatchObject({ at: 0, info: { reason: 'queue-full' } });
+  });
+
+  it('turns no call away when one that has waited comes back from its hook to a full queue', async () => {
+    const { throttle, server, call } = setUp({ maxQueue: 1, beforeAttempt: () => sleep(100) });
+    throttle.pause(1000);
+    call('/old');
+    await advance(1050);
+    throttle.pause(950);
+    call('/new');
+    await advance(5000);
+    expect(server.log()).toEqual(['/old@2000', '/new@2100']);
+  });
+
+  it('sends a call whose hook is taken away just as it is let go', async () => {
+    const { throttle, call } = setUp({ beforeAttempt() {} });
+    throttle.pause(1000);
+    const made = call();
+    throttle.reset();
+    throttle.configure({ beforeAttempt: undefined });
+    await advance();
+    expect(made.status).toBe(200);
+  });
 });

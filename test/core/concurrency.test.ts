@@ -1,5 +1,5 @@
-import { expect, it } from 'vitest';
-import { advance, bucket, forEachAdapter, HANG } from '../support/harness';
+import { expect, it, vi } from 'vitest';
+import { advance, bucket, forEachAdapter, HANG, ROOMY, repeat } from '../support/harness';
 
 forEachAdapter((setUp) => {
   it('keeps no more than so many calls in flight', async () => {
@@ -62,4 +62,21 @@ forEachAdapter((setUp) => {
     await advance(2000);
     expect(server.log()).toEqual(['/upload@0', '/a@0', '/b@100', '/upload@2000']);
   });
+});
+
+it("fails at its deadline a call that waits for its route's slot, though it lacks a connection too", async () => {
+  // The page's protocol is looked up once.
+  vi.resetModules();
+  const { setUp } = await import('../support/harness');
+  const { server, call } = setUp('fetch', {
+    limits: [ROOMY],
+    routes: [{ match: '/upload', concurrency: 1 }],
+  });
+  vi.spyOn(performance, 'getEntriesByType').mockReturnValue([{ nextHopProtocol: 'http/1.1' }]);
+  server.always(HANG);
+  for (const path of ['/upload', ...repeat(6, '/poll')]) call(`http://api.example.com${path}`);
+  const upload = call('http://api.example.com/upload', { maxWaitMs: 2500 });
+  await advance(5000);
+  expect(server.attempts).toHaveLength(6);
+  expect(upload).toMatchObject({ status: 429, at: 2500 });
 });

@@ -8,6 +8,7 @@ import {
   HANG,
   HOUR,
   MINUTE,
+  ROOMY,
   refusal,
   repeat,
   START_AT,
@@ -107,6 +108,38 @@ forEachAdapter((setUp) => {
     expect(patient).toMatchObject({ at: 10_000, info: local('limit', undefined) });
   });
 
+  it('fails at its deadline when it waits for the warm-up', async () => {
+    const { server, call, calls } = setUp();
+    server.always(HANG);
+    calls(6);
+    const hasty = call('/', { maxWaitMs: 500 });
+    await advance(5000);
+    expect(hasty).toMatchObject({ at: 500, info: local('limit', undefined) });
+  });
+
+  it("fails a call as soon as its route's pause is too long, while a hastier one waits elsewhere", async () => {
+    const { server, call } = setUp({
+      routes: ['/export', '/search'].map((match) => ({ match, limits: [bucket(1, 5000)] })),
+    });
+    server.next(refusal(20, { afterMs: 100 }));
+    call('/export');
+    call('/search');
+    const made = [call('/export'), call('/search', { maxWaitMs: 6000 })];
+    await advance(10_000);
+    expect(made).toMatchObject([
+      { at: 100, info: local('paused', 20_000, 100) },
+      { at: 5000, status: 200 },
+    ]);
+  });
+
+  it('spends a single retry after the first back-off, when the server does not say how long to wait', async () => {
+    const { server, call } = setUp({ retries: 1 });
+    server.next(refusal());
+    call();
+    await advance(MINUTE);
+    expect(server.times()).toEqual([0, 150]);
+  });
+
   it('fails waiting calls as soon as a pause makes their wait too long', async () => {
     const { throttle, calls } = setUp({ limits: [bucket(1)] });
     const [, ...waiting] = calls(4);
@@ -118,6 +151,17 @@ forEachAdapter((setUp) => {
 
   it('does not let a call that will not wait take the token of one that has waited', async () => {
     const { server, call } = setUp({ limits: [bucket(3)] });
+    call('/first', { cost: 3 });
+    call('/waiting', { cost: 3 });
+    await advance(1500);
+    const hasty = call('/hasty', { mode: 'reject' });
+    await advance(1500);
+    expect(hasty).toMatchObject({ status: 429, at: 1500 });
+    expect(server.log()).toEqual(['/first@0', '/waiting@3000']);
+  });
+
+  it("does not let a call that will not wait take the token of another route's waiting call", async () => {
+    const { server, call } = setUp({ limits: [bucket(3)], routes: [{ match: '/hasty', limits: [ROOMY] }] });
     call('/first', { cost: 3 });
     call('/waiting', { cost: 3 });
     await advance(1500);
