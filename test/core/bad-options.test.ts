@@ -108,6 +108,12 @@ describe('bad options', () => {
     await expect(throttle.run(7)).rejects.toEqual(naming('task', 7));
   });
 
+  it('says what it would have taken', () => {
+    const throttle = createThrottle();
+    expect(() => throttle.reset(7)).toThrow('key must be a string');
+    expect(() => throttle.on('paused', () => {})).toThrow(/one of .*\bpause\b/);
+  });
+
   it('has the adapters refuse what is not a throttle, a fetch or an instance', () => {
     expect(() => throttleFetch(fetch)).toThrow(/throttle must be/);
     expect(() => throttleFetch(createThrottle(), {})).toThrow(/fetch must be/);

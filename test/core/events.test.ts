@@ -182,6 +182,37 @@ forEachAdapter((setUp) => {
     expect([statuses(made), waits]).toEqual([[200, 429, 429], []]);
   });
 
+  it.each([
+    ['finds the queue full', { maxQueue: 1 }, {}],
+    ['has too many before it', {}, { maxWaitMs: 1500 }],
+    ['will not wait', { limits: [], concurrency: 1 }, { mode: 'reject' }],
+  ])('tells of no wait for a call that joins others and %s', async (_, options, own) => {
+    const { throttle, call, calls } = setUp({ limits: [bucket(1)], ...options });
+    calls(2);
+    const events = record(throttle, ['wait', 'shortCircuit']);
+    call('/late', own);
+    await advance();
+    expect(events).toMatchObject([{ name: 'shortCircuit', ...about('/late') }]);
+  });
+
+  it('tells of no refusal, and logs nothing, for a network error', async () => {
+    const { throttle, server, call } = setUp();
+    const report = vi.spyOn(console, 'error');
+    const events = record(throttle);
+    server.next({ error: new TypeError('offline') });
+    await call().done;
+    expect(events).toMatchObject([{ name: 'send' }]);
+    expect(report).not.toHaveBeenCalled();
+  });
+
+  it('sends at once the call that a resume listener makes, though nothing else waits', async () => {
+    const { throttle, server, call } = setUp();
+    throttle.pause(1000, ORIGIN);
+    throttle.on('resume', () => call());
+    await advance(5000);
+    expect(server.times()).toEqual([1000]);
+  });
+
   it('tells a new listener of a pause that has begun', () => {
     const { throttle } = setUp();
     const keys = [];

@@ -17,6 +17,14 @@ async function readGraphql(answer) {
 }
 
 forEachAdapter((setUp) => {
+  it('keeps the default reading when the hook gives null', async () => {
+    const { server, call } = setUp({ readResponse: () => null });
+    server.next(refusal(1));
+    const made = call();
+    await advance(1000);
+    expect(made).toMatchObject({ status: 200, at: 1000 });
+  });
+
   it('resends a GraphQL 200 that is a refusal, once the points in its body are back', async () => {
     const { throttle, server, call } = setUp({ cost: 40, readResponse: readGraphql });
     server.next(graphql(10, [{ code: 'THROTTLED' }]), graphql(0));

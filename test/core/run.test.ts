@@ -117,4 +117,13 @@ describe('run', () => {
     await advance(10_000);
     expect(outer).toMatchObject({ at: 10_000, error: { name: 'ThrottledError' } });
   });
+
+  it('takes a key that was dropped for a new one, which shares a budget past 10,000 live keys', async () => {
+    const { throttle } = setUp('fetch', { limits: [bucket(1)], mode: 'reject' });
+    const spend = (key) => throttle.run(async () => 'ran', { key }).catch((error) => error.reason);
+    for (let index = 0; index < 200; index++) await spend(`old ${index}`);
+    await advance(5000);
+    for (let index = 0; index < 10_000; index++) await spend(`new ${index}`);
+    expect([await spend('old 150'), await spend('old 151')]).toEqual(['ran', 'limit']);
+  });
 });

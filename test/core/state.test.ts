@@ -7,6 +7,7 @@ import {
   forEachAdapter,
   HANG,
   HOUR,
+  named,
   ORIGIN,
   quota,
   refusal,
@@ -108,6 +109,27 @@ forEachAdapter((setUp) => {
     expect(throttle.getState({ url: `${ORIGIN}/auth` }).ready).toBe(true);
   });
 
+  it('shows a bypassed call as free, whatever holds the rest', async () => {
+    const { throttle, server, call } = setUp({ routes: [{ match: '/auth', bypass: true }] });
+    server.next(quota({ remaining: 0, reset: 60 }, refusal(60)));
+    await call().done;
+    expect(throttle.getState({ url: `${ORIGIN}/auth` })).toEqual({ ...IDLE, available: Infinity });
+  });
+
+  it('shows no quota for a path whose quota has reset and made room for others', async () => {
+    const { throttle, server, call } = setUp();
+    server.next(named('other', 5, 60), named('old', 5, 1));
+    await call('/other').done;
+    await call('/old').done;
+    await advance(2000);
+    for (let index = 0; index < 40; index++) {
+      const quotas = Array.from({ length: 30 }, (_, each) => `"${index}-${each}";r=5;t=60`);
+      server.next({ headers: { ratelimit: quotas.join() } });
+      await call('/other').done;
+    }
+    expect(throttle.getState({ url: `${ORIGIN}/old` })).toMatchObject({ ready: true, quotas: [] });
+  });
+
   it('promises no time for a cost that can never fit', () => {
     const { throttle } = setUp({ limits: [bucket(3)] });
     expect(throttle.getState({ cost: 4 })).toMatchObject({ ready: false, nextAt: undefined });
@@ -154,6 +176,25 @@ forEachAdapter((setUp) => {
         { at: 1100, ready: true, available: 1 },
         { at: 2100, ready: true, available: 2 },
       ]);
+      expect(vi.getTimerCount()).toBe(0);
+    });
+
+    it('fires ten times a second at most as a fast bucket fills, but is never late to say ready', async () => {
+      const { throttle, call } = setUp({ limits: [bucket(30, 10)] });
+      await call('/', { cost: 30 }).done;
+      const { seen } = watch(throttle);
+      await advance(1000);
+      expect(seen.map(({ at, available }) => `${available}@${at}`)).toEqual([
+        '0@0',
+        '1@10',
+        '11@110',
+        '21@210',
+        '30@310',
+      ]);
+    });
+
+    it('runs no timer while no limit is known', () => {
+      watch(setUp().throttle);
       expect(vi.getTimerCount()).toBe(0);
     });
 
@@ -223,5 +264,24 @@ forEachAdapter((setUp) => {
     server.always(HANG);
     for (const [key, count] of Object.entries({ a: 1, b: 3, c: 2 })) calls(count, { key });
     expect(throttle.getState().inFlight).toBe(3);
+  });
+
+  it.each([
+    [2, 4],
+    [4, 2],
+  ])('gives, of budgets with no free slot and %i and %i calls, the longer queue', (first, second) => {
+    const { throttle, calls } = setUp({ concurrency: 1 });
+    calls(first, { key: 'a' });
+    calls(second, { key: 'b' });
+    expect(throttle.getState().queued).toBe(3);
+  });
+
+  it.each(['a', 'b'])('gives, of budgets otherwise alike, the one with a quota: %s', async (reporting) => {
+    const { throttle, server, call } = setUp({ limits: [bucket(3)] });
+    for (const key of ['a', 'b']) {
+      server.next(key === reporting ? quota({ remaining: 5, reset: 60 }) : {});
+      await call('/', { key }).done;
+    }
+    expect(throttle.getState().quotas).toMatchObject([{ remaining: 5 }]);
   });
 });
