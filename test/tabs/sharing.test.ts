@@ -97,6 +97,48 @@ describe('in a browser', () => {
     expect(sent).toEqual(['/first@0', '/fresh@2000']);
   });
 
+  test.for([
+    ['pause', [HOUR, 'ann'], { paused: true, available: 0 }],
+    ['reset', ['ann'], { paused: false, available: 2 }],
+  ])(
+    '%s of one key, in a tab that has read nothing yet, leaves the others alone',
+    async ([method, inputs, state]) => {
+      const first = openTab(per(2, HOUR));
+      for (const key of ['ann', 'bob']) first.call('/', { key });
+      await advance();
+
+      const fresh = openTab(per(2, HOUR));
+      fresh.throttle[method](...inputs);
+
+      expect(await fresh.state('ann')).toMatchObject(state);
+      expect(await fresh.state('bob')).toMatchObject({ paused: false, available: 1 });
+    },
+  );
+
+  test("a subscriber is told of another tab's call, in flight and answered", async () => {
+    const reply = () => new Promise((resolve) => setTimeout(resolve, 100, {}));
+    const [calling, watching] = [openTab({ ...per(2, HOUR), reply }), openTab(per(2, HOUR))];
+    const listener = vi.fn();
+    watching.throttle.subscribe(listener, ORIGIN);
+    await advance();
+
+    calling.call();
+    await advance();
+    expect(listener.mock.lastCall[0]).toMatchObject({ available: 1, inFlight: 1 });
+    await advance(100);
+    expect(listener.mock.lastCall[0]).toMatchObject({ available: 1, inFlight: 0 });
+  });
+
+  test('configure can neither start, change nor end sharing', () => {
+    const [alone, shared] = [openTab({ share: undefined }), openTab()];
+    const message = /share must be given to createThrottle/;
+
+    expect(() => alone.throttle.configure({ share: shareAcrossTabs('app') })).toThrow(message);
+    expect(() => shared.throttle.configure({ share: shareAcrossTabs('other') })).toThrow(message);
+    expect(() => shared.throttle.configure({ share: undefined })).toThrow(message);
+    expect(() => shared.throttle.configure({ share: shareAcrossTabs('app') })).not.toThrow();
+  });
+
   test('a burst is decided in one transaction, also over many keys', async () => {
     const tab = openTab({ ...per(100), reply: () => new Promise(() => {}) });
     const transactions = spyOnTransactions();
