@@ -1,5 +1,5 @@
 import axios, { type InternalAxiosRequestConfig as Config } from 'axios';
-import { type Call, resolveUrl, textIn } from '../calls/call';
+import { type Call, describeCall } from '../calls/call';
 import { toHeaders } from '../support/headers';
 
 /** An instance's own `getUri` would merge all its defaults in again, at great cost. */
@@ -18,29 +18,5 @@ function urlOf(config: Config): string {
   }
 }
 
-/** The call that a config describes. Few routes and hooks look at its headers, so they are converted on demand. */
-export class AxiosCall implements Call {
-  /** Not a getter of the class, which `{ ...call }` would lose. */
-  static readonly #onDemand = {
-    enumerable: true,
-    get(this: AxiosCall) {
-      this.#converted ??= toHeaders(this.#given);
-      return this.#converted;
-    },
-  };
-
-  readonly url: URL;
-  readonly method: string;
-  readonly body: string | undefined;
-  declare readonly headers: Headers;
-  readonly #given: unknown;
-  #converted?: Headers;
-
-  constructor(config: Config) {
-    this.url = resolveUrl(urlOf(config));
-    this.method = (config.method ?? 'GET').toUpperCase();
-    this.body = textIn(config.data);
-    this.#given = config.headers;
-    Object.defineProperty(this, 'headers', AxiosCall.#onDemand);
-  }
-}
+export const callOf = (config: Config): Call =>
+  describeCall(urlOf(config), config.method, toHeaders(config.headers), config.data);

@@ -12,7 +12,7 @@ import type { Throttle } from '../scheduler/throttle';
 import { onAbort } from '../support/abort';
 import { invalid } from '../support/check';
 import { toHeaders } from '../support/headers';
-import { AxiosCall } from './axios-call';
+import { callOf } from './axios-call';
 import { isStream } from './body';
 import { dispatchOf } from './dispatch';
 
@@ -107,7 +107,7 @@ function cancellationOf({ signal, cancelToken }: Config): [AbortSignal | undefin
 function jobFor(adapter: AxiosAdapter, config: Config, signal: AbortSignal | undefined): AxiosJob {
   const { headers } = config;
   const job: AxiosJob = {
-    call: new AxiosCall(config),
+    call: callOf(config),
     options: config.throttle,
     signal,
     isSingleUse: isStream(config.data),

@@ -11,17 +11,20 @@ export interface Call {
 /** Stands in for the page where there is none, as a wrapped fetch may well know what a relative URL means. */
 export const NO_PAGE = 'http://localhost';
 
-/** An absolute URL needs no base, and is parsed faster without. */
-export const resolveUrl = (url: string | URL): URL =>
+/** An absolute URL needs none, and is parsed faster without. */
+const baseFor = (url: string | URL) =>
   /^https?:\/\//.test(`${url}`)
-    ? new URL(url)
-    : new URL(url, globalThis.document?.baseURI ?? globalThis.location?.href ?? NO_PAGE);
-
-export const textIn = (body: unknown): string | undefined => (typeof body === 'string' ? body : undefined);
+    ? undefined
+    : (globalThis.document?.baseURI ?? globalThis.location?.href ?? NO_PAGE);
 
 export const describeCall = (
   url: string | URL,
   method = 'GET',
   headers = new Headers(),
   body?: unknown,
-): Call => ({ url: resolveUrl(url), method: method.toUpperCase(), headers, body: textIn(body) });
+): Call => ({
+  url: new URL(url, baseFor(url)),
+  method: method.toUpperCase(),
+  headers,
+  body: typeof body === 'string' ? body : undefined,
+});

@@ -11,10 +11,7 @@ export type Member = Record<string, string | undefined>;
 export function parseList(text: string | undefined): Member[] {
   if (!text) return [];
   // The comma after a weekday separates nothing.
-  const source = text.replace(
-    /(^|,)( ?)(mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},(?= *\d\d?[ -][a-z])/gi,
-    '$1',
-  );
+  const source = text.replace(/(^|,) ?(mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},(?= *\d\d?[ -][a-z])/gi, '$1');
   const members: Member[] = [];
   let member: Member = {};
   let name = '';

@@ -99,7 +99,7 @@ export function createThrottle(options: ThrottleOptions = {}): Throttle {
     dispose() {
       scheduler.isDisposed = true;
       scheduler.withdraw(() => DISPOSED);
-      scheduler.change([...scheduler.lanes.keys()]);
+      scheduler.change(scheduler.activeKeys());
       watch.refreshAll();
       scheduler.store.close?.();
     },

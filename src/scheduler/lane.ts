@@ -19,6 +19,8 @@ export type Change = (pass: Pass) => void;
  * decides who goes, and sets the one timer.
  */
 export class Lane extends Roster {
+  /** Whether it has calls, a pass to run or a pause to announce. */
+  isActive = false;
   readonly #host: Host;
   #changes: Change[] = [];
   #isBusy = false;
@@ -54,7 +56,7 @@ export class Lane extends Roster {
   change(apply?: Change): void {
     if (apply) this.#changes.push(apply);
     if (this.#isBusy) return;
-    this.#isBusy = true;
+    this.#isBusy = this.isActive = true;
     const { store, onChange } = this.#host;
     const stored = store.update(this.key, (budget, now, isOurTurn) => this.#pass(budget, now, isOurTurn));
     if (stored) stored.then(onChange);
@@ -75,7 +77,8 @@ export class Lane extends Roster {
     if (this.#timer) clearTimeout(this.#timer);
     this.#timer = setTimer(() => this.change(), pass.wakeAt - now, isWaiting);
     this.#isBusy = false;
-    if (!this.calls.size && !this.#announcedUntil) this.#host.onIdle(this.key);
+    this.isActive = this.calls.size > 0 || this.#announcedUntil > 0;
+    if (!this.isActive) this.#host.onIdle(this.key);
     return isWaiting;
   }
 

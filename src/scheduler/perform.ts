@@ -3,7 +3,7 @@ import { isCrossOrigin, warnOfHiddenHeaders } from '../calls/browser';
 import type { Call } from '../calls/call';
 import { type ThrottleInfo, throttleInfo } from '../calls/errors';
 import type { Plan } from '../calls/policy';
-import { type Answer, type Feedback, interpret, waitAskedBy } from '../feedback/reading';
+import { type Feedback, interpret, waitAskedBy } from '../feedback/reading';
 import { onAbort } from '../support/abort';
 import type { Host } from './host';
 import type { Job } from './job';
@@ -68,13 +68,12 @@ export async function perform<Result>(host: Host, lane: Lane, plan: Plan, job: J
       // Nothing but its signal aborts a call in flight.
       kept = await (signal ? waiter.unlessAborted(sent) : sent);
       outcome = { fate: 'answered' };
-      if (!call || !job.responseOf) break;
+      if (!call || !job.responseOf || !job.answerOf) break;
 
       const response = job.responseOf(kept);
       // The default reading stands if the hook throws.
       outcome.feedback = interpret(response, call.method);
-      const reading =
-        readResponse && (await waiter.unlessAborted(readResponse(job.answerOf?.(kept) as Answer, call)));
+      const reading = readResponse && (await waiter.unlessAborted(readResponse(job.answerOf(kept), call)));
       if (reading) outcome.feedback = interpret(response, call.method, reading);
       const { feedback } = outcome;
       warnIfHidden(host, call, feedback);

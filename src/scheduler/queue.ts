@@ -41,11 +41,11 @@ export class Queue {
   }
 
   /** The best call that does not stand in one of the lines passed over. */
-  next(passed: Set<unknown> | undefined): Waiter | undefined {
+  next(passed: Set<unknown>): Waiter | undefined {
     let best: Waiter | undefined;
     for (const line of this.lines.values()) {
       const head = line.items[0] as Waiter;
-      if ((!best || goesBefore(head, best)) && !passed?.has(head.lineId)) best = head;
+      if ((!best || goesBefore(head, best)) && !passed.has(head.lineId)) best = head;
     }
     return best;
   }

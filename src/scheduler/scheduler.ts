@@ -39,11 +39,15 @@ export class Scheduler implements Host {
 
   /** The key whose budget a key spends from. */
   keyFor(key: string): string {
-    return this.lanes.has(key) ? key : keyWithin(this.store.snapshot(), key, MAX_KEYS);
+    return this.lanes.get(key)?.isActive ? key : keyWithin(this.store.snapshot(), key, MAX_KEYS);
+  }
+
+  activeKeys(): string[] {
+    return [...this.lanes.keys()].filter((key) => this.lanes.get(key)?.isActive);
   }
 
   knownKeys(): Set<string> {
-    return new Set([...this.store.snapshot().keys(), ...this.lanes.keys()]);
+    return new Set([...this.store.snapshot().keys(), ...this.activeKeys()]);
   }
 
   change(keys: Iterable<string>, apply?: Change): void {

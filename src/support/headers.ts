@@ -1,7 +1,9 @@
 /** Visits headers as fetch, axios or Node hold them. axios keeps `false` and `null` for those that it must not send. */
 export function forEachHeader(given: unknown, visit: (name: string, value: string) => void): void {
   const source = Object(given);
-  for (const [name, value] of typeof source.entries === 'function' ? source : Object.entries(source)) {
+  // axios's iterator makes a copy first.
+  const isList = Symbol.iterator in source && source[Symbol.toStringTag] !== 'AxiosHeaders';
+  for (const [name, value] of isList ? source : Object.entries(source)) {
     if (value !== false && value != null) visit(name, `${value}`);
   }
 }

@@ -10,12 +10,10 @@ export interface Tally {
 export const emptyTally = (): Tally => ({ total: 0, entries: [] });
 
 export function add(tally: Tally, at: number, amount: number): Tally {
-  const { entries } = tally;
-  const index = entries.findLastIndex((entry) => entry[0] <= at);
-  const entry = entries.at(index);
+  const index = tally.entries.findLastIndex((entry) => entry[0] <= at);
+  const entry = tally.entries.at(index);
   if (entry?.[0] === at) entry[1] += amount;
-  else if (index === entries.length - 1) entries.push([at, amount]);
-  else entries.splice(index + 1, 0, [at, amount]);
+  else tally.entries.splice(index + 1, 0, [at, amount]);
   tally.total += amount;
   return tally;
 }

@@ -74,14 +74,18 @@ describe('an axios instance', () => {
     expect([body, headers.has('x-off')]).toEqual(['{"a":1}', false]);
   });
 
-  it("keeps a call's headers when a hook copies the call", async () => {
-    const beforeAttempt = vi.fn();
-    const { throttle, api } = prepare({ beforeAttempt });
+  it("shows a hook the call's headers as they were made, through a copy or a proxy too", async () => {
+    const readResponse = vi.fn();
+    const adapter = async (config) => {
+      config.headers.clear();
+      return { status: 200, headers: {}, config };
+    };
+    const { throttle, api } = prepare({ readResponse }, { adapter });
     throttleAxios(throttle, api);
     await api.get('/', { headers: { 'X-Tenant': 'north' } });
-    const [call] = beforeAttempt.mock.lastCall;
-    expect({ ...call }.headers.get('x-tenant')).toBe('north');
-    expect(call.headers).toBe(call.headers);
+    const [, call] = readResponse.mock.lastCall;
+    for (const { headers } of [new Proxy(call, {}), { ...call }])
+      expect(headers.get('x-tenant')).toBe('north');
   });
 
   it.each([
@@ -90,6 +94,7 @@ describe('an axios instance', () => {
     ['twice, in different case', { 'Retry-After': '2', 'retry-after': '1' }],
     ['beside one named entries', { entries: '5', 'retry-after': '2' }],
     ['in a Map', new Map([['Retry-After', '2']])],
+    ['in a bare iterable', { [Symbol.iterator]: () => [['Retry-After', '2']].values() }],
     ['in a Headers', new Headers({ 'Retry-After': '2' })],
     [
       'with the coarser reset first',

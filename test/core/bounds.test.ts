@@ -147,6 +147,16 @@ it('goes on with a path whose quota was dropped while a call to it was in flight
   expect(next.status).toBe(200);
 });
 
+it('tells of no pause for keys that it has dropped', async () => {
+  const { throttle } = setUp('fetch');
+  for (let index = 0; index < 200; index++) await throttle.run(async () => {}, { key: word(index) });
+  await advance(HOUR);
+  const keys = [];
+  throttle.on('pause', ({ key }) => keys.push(key));
+  throttle.pause(10);
+  expect(keys).toEqual(['']);
+});
+
 it('keeps the last 1,000 states for their identity', () => {
   const { throttle } = setUp('fetch', { limits: [ROOMY] });
   const first = throttle.getState();

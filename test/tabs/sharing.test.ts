@@ -184,6 +184,19 @@ describe('in a browser', () => {
     expect(openChannels()).toBe(0);
   });
 
+  test('dispose with nothing in flight closes all at once, and leaves a deleted database deleted', async () => {
+    const tab = openTab(per(5, HOUR));
+    tab.call();
+    await advance();
+
+    tab.throttle.dispose();
+    expect([openChannels(), vi.getTimerCount()]).toEqual([0, 0]);
+    indexedDB.deleteDatabase('headgate:app');
+    await advance(5000);
+
+    expect([await indexedDB.databases(), tab.errors]).toEqual([[], []]);
+  });
+
   test('after dispose, an answer still on its way is stored, and then all is closed', async () => {
     const refusal = { status: 429, headers: { 'retry-after': '20' } };
     const tab = openTab({
