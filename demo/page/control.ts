@@ -5,12 +5,12 @@ let last: Promise<unknown> = Promise.resolve();
 let pendingChanges = 0;
 
 /** One at a time, so that a burst follows the change of settings before it, and no report overtakes another. */
-function request(method: string, path: string, body?: object): Promise<Response | undefined> {
+function request(method: string, path: string, body?: object): Promise<RunReport | undefined> {
   const init = { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
   const answered = last.then(async () => {
     const response = await fetch(`/control${path}`, init).catch(() => undefined);
     find('#offline').hidden = !!response?.ok;
-    return response?.ok ? response : undefined;
+    return response?.ok && method === 'GET' ? response.json().catch(() => undefined) : undefined;
   });
   last = answered;
   return answered;
@@ -18,7 +18,7 @@ function request(method: string, path: string, body?: object): Promise<Response 
 
 /** The run that is under way. Nothing if the server is gone, or if the run is about to be replaced. */
 export async function fetchRun(): Promise<RunReport | undefined> {
-  const report = await (await request('GET', '/run'))?.json();
+  const report = await request('GET', '/run');
   return pendingChanges ? undefined : report;
 }
 

@@ -159,6 +159,23 @@ test('it works by keyboard', async () => {
   });
 });
 
+test('a report that is slow to read does not undo a later change of settings', async () => {
+  const page = await open();
+  await page.evaluate(() => {
+    const { json } = Response.prototype;
+    Response.prototype.json = async function () {
+      const body = await json.call(this);
+      await new Promise((resolve) => setTimeout(resolve, 250));
+      return body;
+    };
+  });
+  await page.focus('[name="answerMs"]');
+  for (let presses = 0; presses < 8; presses++) await page.keyboard.press('ArrowRight', { delay: 100 });
+
+  const answerMs = async () => (await serverReport()).settings.answerMs;
+  await expect.poll(answerMs, PATIENCE).toBe(DEFAULT_SETTINGS.answerMs + 800);
+});
+
 test("it fits a phone's width, and follows the colour scheme", async () => {
   const page = await open();
   await page.setViewport({ width: 320, height: 640 });
