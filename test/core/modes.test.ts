@@ -149,19 +149,11 @@ forEachAdapter((setUp) => {
     expect(waiting).toMatchObject(repeat(3, { at: 500, info: local('paused', MINUTE, 500) }));
   });
 
-  it('does not let a call that will not wait take the token of one that has waited', async () => {
-    const { server, call } = setUp({ limits: [bucket(3)] });
-    call('/first', { cost: 3 });
-    call('/waiting', { cost: 3 });
-    await advance(1500);
-    const hasty = call('/hasty', { mode: 'reject' });
-    await advance(1500);
-    expect(hasty).toMatchObject({ status: 429, at: 1500 });
-    expect(server.log()).toEqual(['/first@0', '/waiting@3000']);
-  });
-
-  it("does not let a call that will not wait take the token of another route's waiting call", async () => {
-    const { server, call } = setUp({ limits: [bucket(3)], routes: [{ match: '/hasty', limits: [ROOMY] }] });
+  it.each([
+    ['', []],
+    [' on another route', [{ match: '/hasty', limits: [ROOMY] }]],
+  ])('does not let a call that will not wait take the token of one that has waited%s', async (_, routes) => {
+    const { server, call } = setUp({ limits: [bucket(3)], routes });
     call('/first', { cost: 3 });
     call('/waiting', { cost: 3 });
     await advance(1500);
