@@ -1,18 +1,18 @@
-import axios, { type InternalAxiosRequestConfig as Config } from 'axios';
+import axios, { type AxiosRequestConfig, type InternalAxiosRequestConfig as Config } from 'axios';
 import { type Call, describeCall } from '../calls/call';
 import { toHeaders } from '../support/headers';
 
 /** An instance's own `getUri` would merge all its defaults in again, at great cost. */
-const bare = new axios.Axios({});
+const uriOf = (config: AxiosRequestConfig) => new axios.Axios({}).getUri(config);
 
 /** The URL as axios will send it. */
 function urlOf(config: Config): string {
   const { url, baseURL, params, paramsSerializer, allowAbsoluteUrls } = config;
   try {
     // axios rejects a missing URL only for its own adapters, and so let it pass for the gated one.
-    if (url == null && !baseURL) bare.getUri({ ...config, params: undefined });
+    if (url == null && !baseURL) uriOf({ ...config, params: undefined });
     if (!baseURL && !params) return url ?? '';
-    return bare.getUri({ url: url ?? '', baseURL, params, paramsSerializer, allowAbsoluteUrls });
+    return uriOf({ url: url ?? '', baseURL, params, paramsSerializer, allowAbsoluteUrls });
   } catch (error) {
     throw axios.isAxiosError(error) ? Object.assign(error, { config }) : error;
   }

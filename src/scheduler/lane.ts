@@ -19,8 +19,6 @@ export type Change = (pass: Pass) => void;
  * decides who goes, and sets the one timer.
  */
 export class Lane extends Roster {
-  /** Whether it has calls, a pass to run or a pause to announce. */
-  isActive = false;
   readonly #host: Host;
   #changes: Change[] = [];
   #isBusy = false;
@@ -30,6 +28,11 @@ export class Lane extends Roster {
   constructor(host: Host, key: string) {
     super(key);
     this.#host = host;
+  }
+
+  /** Whether it has calls, a pass to run or a pause to announce. */
+  get isActive(): boolean {
+    return this.calls.size > 0 || this.#isBusy || this.#announcedUntil > 0;
   }
 
   /** Asks for a ruling on a call's next attempt. */
@@ -56,7 +59,7 @@ export class Lane extends Roster {
   change(apply?: Change): void {
     if (apply) this.#changes.push(apply);
     if (this.#isBusy) return;
-    this.#isBusy = this.isActive = true;
+    this.#isBusy = true;
     const { store, onChange } = this.#host;
     const stored = store.update(this.key, (budget, now, isOurTurn) => this.#pass(budget, now, isOurTurn));
     if (stored) stored.then(onChange);
@@ -77,7 +80,6 @@ export class Lane extends Roster {
     if (this.#timer) clearTimeout(this.#timer);
     this.#timer = setTimer(() => this.change(), pass.wakeAt - now, isWaiting);
     this.#isBusy = false;
-    this.isActive = this.calls.size > 0 || this.#announcedUntil > 0;
     if (!this.isActive) this.#host.onIdle(this.key);
     return isWaiting;
   }

@@ -11,6 +11,7 @@ export const emptyTally = (): Tally => ({ total: 0, entries: [] });
 
 export function add(tally: Tally, at: number, amount: number): Tally {
   const index = tally.entries.findLastIndex((entry) => entry[0] <= at);
+  // `[-1]` is a slow lookup. The last entry, which `at` gives instead, is later and so no match.
   const entry = tally.entries.at(index);
   if (entry?.[0] === at) entry[1] += amount;
   else tally.entries.splice(index + 1, 0, [at, amount]);
