@@ -89,6 +89,7 @@ describe('an axios instance', () => {
   });
 
   it.each([
+    ['in any letter case, beside a pseudo-header', { ':status': 429, 'RETRY-After': 2 }],
     ['with spaces round a value', { 'Retry-After': ' 2 ' }],
     ['as a list', { 'retry-after': ['1', '2'] }],
     ['twice, in different case', { 'Retry-After': '2', 'retry-after': '1' }],
@@ -107,16 +108,6 @@ describe('an axios instance', () => {
     throttleAxios(throttle, api);
     const made = track(api.get('/'));
     await advance(10_000);
-    expect(made).toMatchObject({ at: 2000, value: { status: 200 } });
-  });
-
-  it('reads plain headers in any letter case from a custom adapter', async () => {
-    const adapter = vi.fn(async (config) => ({ status: 200, headers: {}, config }));
-    adapter.mockResolvedValueOnce({ status: 429, headers: { ':status': 429, 'RETRY-After': 2 } });
-    const { throttle, api } = prepare({}, { adapter });
-    throttleAxios(throttle, api);
-    const made = track(api.get('/'));
-    await advance(2000);
     expect(made).toMatchObject({ at: 2000, value: { status: 200 } });
   });
 

@@ -1,10 +1,5 @@
 import { expect, test } from 'vitest';
-import { embed, eventually, HOURLY, inEachBrowser, POLICY, served, storedRows } from './tabs-rig';
-
-const TOLD = [
-  ['the limit', { told: POLICY }],
-  ['nothing', {}],
-];
+import { embed, eventually, HOURLY, inEachBrowser, POLICY, served, storedRows, TOLD } from './tabs-rig';
 
 inEachBrowser((visit) => {
   test.for(TOLD)('three tabs told %s make 30 calls each with no 429', async ([, setup]) => {

@@ -1,7 +1,7 @@
 import type { Browser } from 'puppeteer-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchBrowser } from '../../bench/rig/browser';
-import { eventually, POLICY, served, visit } from './tabs-rig';
+import { eventually, POLICY, served, TOLD, visit } from './tabs-rig';
 
 let browser: Browser;
 beforeAll(async () => {
@@ -19,18 +19,18 @@ const shortTimerMs = (page) =>
     return Date.now() - startedAt;
   });
 
-test.for([
-  ['the limit', { told: POLICY }],
-  ['nothing', {}],
-])('a hidden tab whose timers run late, told %s, draws no 429 and loses no call', async ([, setup]) => {
-  const site = await visit(() => browser, POLICY);
-  const [hidden, shown] = [await site.open(setup), await site.open(setup)];
-  await shown.page.bringToFront();
-  await eventually(() => shortTimerMs(hidden.page)).toBeGreaterThan(500);
+test.for(TOLD)(
+  'a hidden tab whose timers run late, told %s, draws no 429 and loses no call',
+  async ([, setup]) => {
+    const site = await visit(() => browser, POLICY);
+    const [hidden, shown] = [await site.open(setup), await site.open(setup)];
+    await shown.page.bringToFront();
+    await eventually(() => shortTimerMs(hidden.page)).toBeGreaterThan(500);
 
-  await Promise.all([hidden.app.start(25, '/hidden'), shown.app.start(10, '/shown')]);
+    await Promise.all([hidden.app.start(25, '/hidden'), shown.app.start(10, '/shown')]);
 
-  expect(await shown.app.finish()).toEqual(served(10));
-  expect(await hidden.app.finish()).toEqual(served(25));
-  expect(site.refusals()).toBe(0);
-});
+    expect(await shown.app.finish()).toEqual(served(10));
+    expect(await hidden.app.finish()).toEqual(served(25));
+    expect(site.refusals()).toBe(0);
+  },
+);

@@ -11,13 +11,9 @@ import {
   POLICY,
   served,
   storedRows,
+  TOLD,
   visit as visitWith,
 } from './tabs-rig';
-
-const TOLD = [
-  ['the limit', { told: POLICY }],
-  ['nothing', {}],
-];
 
 /** With one call in flight at a time, a tab whose call is never answered is in every other tab's way. */
 const ONE_AT_A_TIME = { told: HOURLY, concurrency: 1 };

@@ -6,6 +6,11 @@ import { accessRows } from '../tabs/rows';
 
 export const POLICY = { limit: 10, windowMs: 2000 };
 
+export const TOLD = [
+  ['the limit', { told: POLICY }],
+  ['nothing', {}],
+];
+
 /** Nothing spent under it comes back while a test runs, so what is left can be asserted exactly. */
 export const HOURLY = { limit: 10, windowMs: 3_600_000 };
 

@@ -154,9 +154,9 @@ forEachAdapter((setUp, adapter) => {
 
   it('gives back the token of a call that is aborted as it is about to be sent', async () => {
     const { throttle, server, call } = setUp({ limits: [bucket(2, HOUR)] });
-    const controller = new AbortController();
-    throttle.on('send', () => controller.abort());
-    await call('/', { signal: controller.signal }).done;
+    const { signal, abort } = abortable();
+    throttle.on('send', abort);
+    await call('/', { signal }).done;
     expect([server.attempts.length, throttle.getState().available]).toEqual([0, 2]);
   });
 

@@ -17,6 +17,19 @@ import {
 const word = (index) => `${index}`.replace(/\d/g, (digit) => 'abcdefghij'[digit]);
 const namesAt = (throttle, path) => throttle.getState({ url: ORIGIN + path }).quotas.map(({ name }) => name);
 
+/** Reports so many quotas that those which have reset are dropped. */
+async function crowdOutQuotas(server, call) {
+  for (let index = 0; index < 1000; index++) {
+    if (index === 500) await advance(MINUTE);
+    server.next(named(word(index), 5, 1));
+    await call('/busy').done;
+  }
+}
+
+async function callOnManyKeys(call) {
+  for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
+}
+
 it('learns no more quotas once a budget holds 1,000 things, until some of them have reset', async () => {
   const { throttle, server, call } = setUp('fetch');
   const known = () => throttle.getState(ORIGIN).quotas.map(({ name }) => name);
@@ -38,11 +51,7 @@ it('still serves a path whose quota was dropped to make room, and learns that it
   const { throttle, server, call } = setUp('fetch');
   server.next(named('old', 5, 1));
   await call('/old').done;
-  for (let index = 0; index < 1000; index++) {
-    if (index === 500) await advance(MINUTE);
-    server.next(named(word(index), 5, 1));
-    await call('/busy').done;
-  }
+  await crowdOutQuotas(server, call);
   expect(namesAt(throttle, '/old')).toEqual([]);
   const made = call('/old');
   await advance();
@@ -84,14 +93,14 @@ it('keeps what it has learned of a few keys, however old', async () => {
 
 it("keeps a key's debt among many, until it is paid", async () => {
   const { throttle, call } = setUp('fetch', { limits: [bucket(1, HOUR)] });
-  for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
+  await callOnManyKeys(call);
   await advance(HOUR - 1);
   expect(throttle.getState('a').ready).toBe(false);
 });
 
 describe('among many keys, ten minutes on', () => {
   async function crowd({ throttle, call }) {
-    for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
+    await callOnManyKeys(call);
     await advance(10 * MINUTE);
     return throttle.getState(ORIGIN);
   }
@@ -122,7 +131,7 @@ describe('among many keys, ten minutes on', () => {
 
 it('shows an idle key among many that a call which failed took the last of its quota', async () => {
   const { throttle, server, call } = setUp('fetch');
-  for (let index = 0; index < 150; index++) await call('/', { key: word(index) }).done;
+  await callOnManyKeys(call);
   server.next(named('api', 1, 3), { error: new TypeError('offline') });
   await call().done;
   await call().done;
@@ -134,11 +143,7 @@ it('goes on with a path whose quota was dropped while a call to it was in flight
   server.next(named('old', 5, 1), HANG);
   await call('/old').done;
   call('/old');
-  for (let index = 0; index < 1000; index++) {
-    if (index === 500) await advance(MINUTE);
-    server.next(named(word(index), 5, 1));
-    await call('/busy').done;
-  }
+  await crowdOutQuotas(server, call);
   server.attempts[1].reply({ error: new TypeError('offline') });
   await advance();
 

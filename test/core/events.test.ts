@@ -175,8 +175,7 @@ forEachAdapter((setUp) => {
 
   it('tells of no wait for a call that is turned away', async () => {
     const { throttle, call } = setUp({ limits: [bucket(1, MINUTE)] });
-    const waits = [];
-    throttle.on('wait', (event) => waits.push(event));
+    const waits = record(throttle, ['wait']);
     const made = [call(), call(), call('/', { maxWaitMs: 0 })];
     await advance();
     expect([statuses(made), waits]).toEqual([[200, 429, 429], []]);
