@@ -12,6 +12,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // The default leaves a core idle, which on a machine of two is half of it.
+    maxWorkers: '100%',
     projects: [
       {
         extends: true,

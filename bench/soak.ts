@@ -1,4 +1,4 @@
-import { measureApart } from './cost/bundle';
+import { measureApart } from './apart';
 import { READINGS, soaks } from './cost/heap';
 import { type Findings, pickScenarios, type Selection } from './part';
 import { megabytes, table } from './report/markdown';

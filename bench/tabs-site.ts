@@ -1,8 +1,8 @@
 import type { Browser, Page } from 'puppeteer-core';
-import { bundle } from './cost/bundle';
-import { type ExpressOptions, startExpress } from './rig/express';
-import type { Backend } from './rig/listen';
-import { startProxy } from './rig/proxy';
+import { bundle } from '../rig/bundle';
+import { type ExpressOptions, startExpress } from '../rig/express';
+import type { Backend } from '../rig/listen';
+import { startProxy } from '../rig/proxy';
 import type { App, Setup } from './tabs-page';
 
 /** The app's methods, called from outside the browser. */

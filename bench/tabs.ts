@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from 'puppeteer-core';
+import { launchBrowser } from '../rig/browser';
 import { type Findings, pickClients, pickScenarios, type Selection } from './part';
 import { environment } from './report/environment';
 import { range, table, verdict } from './report/markdown';
-import { launchBrowser } from './rig/browser';
 import { median } from './statistics';
 import type { Setup } from './tabs-page';
 import { openTab, startSite, type Tab } from './tabs-site';

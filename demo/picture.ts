@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Page } from 'puppeteer-core';
-import { launchBrowser } from '../bench/rig/browser';
+import { launchBrowser } from '../rig/browser';
 import { startDemo } from './server/demo';
 
 const PICTURE = fileURLToPath(new URL('../docs/demo.png', import.meta.url));

@@ -2,8 +2,8 @@ import axios from 'axios';
 import { createThrottle, fixedWindow, throttleFetch } from 'headgate';
 import { throttleAxios } from 'headgate/axios';
 import { describe, expect, test } from 'vitest';
-import { startExpress } from '../bench/rig/express';
-import { startProxy } from '../bench/rig/proxy';
+import { startExpress } from '../rig/express';
+import { startProxy } from '../rig/proxy';
 
 const POLICY = { limit: 10, windowMs: 2000 };
 const PATHS = Array.from({ length: 30 }, (_, index) => `/items/${index}`);

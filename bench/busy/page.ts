@@ -1,7 +1,7 @@
-import { onVirtualClock, sleep } from '../model/clock';
-import { gate, ORIGIN, roundTrip } from '../model/network';
-import { dialects, LIMITERS } from '../model/servers';
-import { between, seededRandom } from '../rig/random';
+import { onVirtualClock, sleep } from '../../rig/clock';
+import { gate, ORIGIN, roundTrip } from '../../rig/network';
+import { between, seededRandom } from '../../rig/random';
+import { dialects, LIMITERS } from '../../rig/servers';
 import type { Client } from './clients';
 import { allowedCalls, type Scenario } from './scenarios';
 import { type Action, playUser, type Send } from './user';

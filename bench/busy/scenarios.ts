@@ -1,4 +1,4 @@
-import type { dialects } from '../model/servers';
+import type { dialects } from '../../rig/servers';
 
 export interface Scenario {
   name: string;

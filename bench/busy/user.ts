@@ -1,5 +1,5 @@
-import { sleep } from '../model/clock';
-import { between, seededRandom } from '../rig/random';
+import { sleep } from '../../rig/clock';
+import { between, seededRandom } from '../../rig/random';
 
 /** Makes a call, and says whether it succeeded. */
 export type Send = (path: string, init?: RequestInit) => Promise<boolean>;

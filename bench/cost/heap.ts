@@ -1,5 +1,5 @@
 import { createThrottle, dedupeToasts, throttleFetch, tokenBucket } from 'headgate';
-import { heapBytes } from '../rig/heap';
+import { heapBytes } from '../../rig/heap';
 import { ORIGIN, PLENTY, word } from './stub';
 
 export const READINGS = 5;

@@ -1,7 +1,7 @@
+import { measureApart } from '../apart';
 import { type Findings, pickScenarios, type Selection } from '../part';
 import { environment } from '../report/environment';
 import { atMost, micros, table } from '../report/markdown';
-import { measureApart } from './bundle';
 import { type Overhead, YARDSTICK } from './overhead';
 
 /** The most that headgate may add, as a share of what the yardstick adds. */

@@ -1,8 +1,8 @@
 // Jobs in which one thing is many: keys, subscribers or quotas.
 import { setImmediate } from 'node:timers/promises';
 import { createThrottle, type ThrottleTarget, throttleFetch, tokenBucket } from 'headgate';
+import { onVirtualClock } from '../../rig/clock';
 import { createStub, ORIGIN, word } from '../cost/stub';
-import { onVirtualClock } from '../model/clock';
 import { median } from '../statistics';
 
 const CALLS_HEARD = 200;

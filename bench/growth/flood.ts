@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { install } from '@sinonjs/fake-timers';
 import { slidingWindow } from 'headgate';
 import { rateLimit } from 'headgate/server';
-import { heapBytes } from '../rig/heap';
+import { heapBytes } from '../../rig/heap';
 
 export const FLOOD_SECONDS = 120;
 const READ_EVERY_SECONDS = 10;

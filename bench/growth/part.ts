@@ -1,4 +1,4 @@
-import { measureApart } from '../cost/bundle';
+import { measureApart } from '../apart';
 import { type Findings, pickScenarios, type Selection } from '../part';
 import { environment } from '../report/environment';
 import { atMost, count, megabytes, micros, table, verdict } from '../report/markdown';

@@ -1,6 +1,6 @@
+import { nginxVersion } from '../../rig/nginx';
 import { type Findings, pickClients, pickScenarios, type Selection } from '../part';
 import { environment } from '../report/environment';
-import { nginxVersion } from '../rig/nginx';
 import { median } from '../statistics';
 import { chart } from './chart';
 import { clientsTold } from './clients';

@@ -1,4 +1,4 @@
-import { seededRandom } from '../rig/random';
+import { seededRandom } from '../../rig/random';
 
 /**
  * Another device on the same quota: it calls on a steady beat, from a seeded phase, and never retries.

@@ -1,9 +1,9 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startExpress } from '../rig/express';
-import type { Backend } from '../rig/listen';
-import { startNginx } from '../rig/nginx';
-import { startProxy } from '../rig/proxy';
+import { startExpress } from '../../rig/express';
+import type { Backend } from '../../rig/listen';
+import { startNginx } from '../../rig/nginx';
+import { startProxy } from '../../rig/proxy';
 import { clientsTold, type Get } from './clients';
 import { startRival } from './rival';
 import type { Scenario } from './scenarios';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { bundle, ROOT } from '../cost/bundle';
+import { bundle, ROOT } from '../../rig/bundle';
 import { sum } from '../statistics';
 
 interface Import {

@@ -1,6 +1,6 @@
-import { gate, type Reply } from '../model/network';
-import { type Dialect, type Kind, LIMITERS } from '../model/servers';
-import { oneOf } from '../rig/random';
+import { gate, type Reply } from '../../rig/network';
+import { oneOf } from '../../rig/random';
+import { type Dialect, type Kind, LIMITERS } from '../../rig/servers';
 import { PATHS } from './traffic';
 
 const MINUTE = 60_000;

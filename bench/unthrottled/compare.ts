@@ -1,8 +1,8 @@
 import { createThrottle, throttleFetch } from 'headgate';
-import { onVirtualClock, sleep } from '../model/clock';
-import { ORIGIN, roundTrip } from '../model/network';
-import { dialects } from '../model/servers';
-import { seededRandom } from '../rig/random';
+import { onVirtualClock, sleep } from '../../rig/clock';
+import { ORIGIN, roundTrip } from '../../rig/network';
+import { seededRandom } from '../../rig/random';
+import { dialects } from '../../rig/servers';
 import { sum } from '../statistics';
 import type { Backend } from './backends';
 import { type PlannedCall, planCalls, type Traffic } from './traffic';

@@ -1,4 +1,4 @@
-import { between, oneOf, seededRandom } from '../rig/random';
+import { between, oneOf, seededRandom } from '../../rig/random';
 
 export const PATHS = ['/api/search', '/api/items', '/api/orders', '/api/profile', '/api/messages'];
 const DURATION_MS = 150_000;

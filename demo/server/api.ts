@@ -1,7 +1,7 @@
 import cors from 'cors';
 import express, { type Express } from 'express';
-import { listen } from '../../bench/rig/listen';
-import { startProxy } from '../../bench/rig/proxy';
+import { listen } from '../../rig/listen';
+import { startProxy } from '../../rig/proxy';
 
 /** An app whose rate-limit headers a page on another origin may read, and whose answers no browser keeps. */
 export function createApi(): Express {

@@ -1,6 +1,6 @@
 import express from 'express';
 import { MemoryStore, rateLimit } from 'express-rate-limit';
-import { between, seededRandom } from '../../bench/rig/random';
+import { between, seededRandom } from '../../rig/random';
 import { SHOP_LIMIT } from '../limits';
 import { FEEDS } from '../protocol';
 import { createApi, serveAtDistance } from './api';

@@ -166,7 +166,7 @@ describe('throttleFetch', () => {
   });
 
   it('spends from one budget with axios', async () => {
-    const { throttle, server, call } = setUp('axios', { limits: [bucket(1)] });
+    const { throttle, server, call } = setUp({ limits: [bucket(1)] }, 'axios');
     const api = throttleFetch(throttle, server.fetch);
     call('/axios');
     api(`${ORIGIN}/fetch`);

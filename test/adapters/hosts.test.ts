@@ -1,6 +1,6 @@
 import { JSDOM } from 'jsdom';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { bundle } from '../../bench/cost/bundle';
+import { bundle } from '../../rig/bundle';
 import { answer, hang, refuse, serve } from '../support/loopback';
 
 const script = async (source) => (await bundle(source, { format: 'iife', write: false })).outputFiles[0].text;

@@ -5,9 +5,9 @@ import { createSecureServer } from 'node:http2';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { bundle } from '../../bench/cost/bundle';
-import { launchBrowser } from '../../bench/rig/browser';
-import { startExpress } from '../../bench/rig/express';
+import { launchBrowser } from '../../rig/browser';
+import { bundle } from '../../rig/bundle';
+import { startExpress } from '../../rig/express';
 
 const HTML =
   '<!doctype html><title>App</title><link rel="icon" href="data:,"><script src="/app.js"></script>';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { launchBrowser } from '../../bench/rig/browser';
+import { launchBrowser } from '../../rig/browser';
 import { launchWebKit } from './webkit';
 
 export const BROWSERS = ['chromium', 'firefox', 'webkit'];

@@ -1,6 +1,6 @@
 import cors from 'cors';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { listen } from '../../bench/rig/listen';
+import { listen } from '../../rig/listen';
 import { servePage, startApi } from './adapters-rig';
 import { BROWSERS, startBrowser } from './browsers';
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { launchBrowser } from '../../bench/rig/browser';
 import { startDashboard } from '../../examples/dashboard/server/start';
+import { launchBrowser } from '../../rig/browser';
 
 const PATIENCE = { timeout: 60_000, interval: 100 };
 

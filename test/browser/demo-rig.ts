@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { launchBrowser } from '../../bench/rig/browser';
 import { startDemo } from '../../demo/server/demo';
+import { launchBrowser } from '../../rig/browser';
 
 export const PATIENCE = { timeout: 60_000, interval: 100 };
 

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { bundle } from '../../bench/cost/bundle';
-import { listen } from '../../bench/rig/listen';
+import { bundle } from '../../rig/bundle';
+import { listen } from '../../rig/listen';
 import { BROWSERS, startBrowser } from './browsers';
 
 const options = { format: 'iife', write: false, ignoreAnnotations: true } as const;

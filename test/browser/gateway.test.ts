@@ -1,6 +1,6 @@
 import { transformSync } from 'esbuild';
 import { expect, it, onTestFinished } from 'vitest';
-import { listen } from '../../bench/rig/listen';
+import { listen } from '../../rig/listen';
 import { readSnippet } from '../recipes/snippet';
 import { servePage, startChromium } from './adapters-rig';
 

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, beforeEach, expect } from 'vitest';
-import { bundle } from '../../bench/cost/bundle';
-import { listen } from '../../bench/rig/listen';
+import { bundle } from '../../rig/bundle';
+import { listen } from '../../rig/listen';
 import { startBrowser } from './browsers';
 
 export const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 20 });

@@ -1,6 +1,6 @@
 import type { Browser } from 'puppeteer-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { launchBrowser } from '../../bench/rig/browser';
+import { launchBrowser } from '../../rig/browser';
 import { eventually, POLICY, served, TOLD, visit } from './tabs-rig';
 
 let browser: Browser;

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { launchBrowser } from '../../bench/rig/browser';
+import { launchBrowser } from '../../rig/browser';
 import {
   eventually,
   HOURLY,

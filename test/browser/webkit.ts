@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { vi } from 'vitest';
-import { listen } from '../../bench/rig/listen';
+import { listen } from '../../rig/listen';
 
 const POLL_MS = 5;
 

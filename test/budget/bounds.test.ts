@@ -31,7 +31,7 @@ async function callOnManyKeys(call) {
 }
 
 it('learns no more quotas once a budget holds 1,000 things, until some of them have reset', async () => {
-  const { throttle, server, call } = setUp('fetch');
+  const { throttle, server, call } = setUp();
   const known = () => throttle.getState(ORIGIN).quotas.map(({ name }) => name);
   for (let index = 0; index < 1010; index++) {
     server.next(named(word(index), 5, index ? 60 : 3600));
@@ -48,7 +48,7 @@ it('learns no more quotas once a budget holds 1,000 things, until some of them h
 });
 
 it('still serves a path whose quota was dropped to make room, and learns that it now has none', async () => {
-  const { throttle, server, call } = setUp('fetch');
+  const { throttle, server, call } = setUp();
   server.next(named('old', 5, 1));
   await call('/old').done;
   await crowdOutQuotas(server, call);
@@ -67,7 +67,7 @@ it.each([
   [101, 5, []],
   [101, 0, ['a']],
 ])('after %i paths with a quota each and %i left, the first belongs to %j', async (count, left, names) => {
-  const { throttle, server, call } = setUp('fetch');
+  const { throttle, server, call } = setUp();
   for (let index = 0; index < count; index++) {
     server.next(named(word(index), left, 60));
     await call(`/${word(index)}`).done;
@@ -76,7 +76,7 @@ it.each([
 });
 
 it('knows a path by its first 200 characters', async () => {
-  const { throttle, server, call } = setUp('fetch');
+  const { throttle, server, call } = setUp();
   const long = `/${'x'.repeat(199)}`;
   server.next(named('first', 5, 60), named('second', 5, 60));
   await call(`${long}a`).done;
@@ -85,7 +85,7 @@ it('knows a path by its first 200 characters', async () => {
 });
 
 it('keeps what it has learned of a few keys, however old', async () => {
-  const { throttle, server, call } = setUp('fetch');
+  const { throttle, server, call } = setUp();
   server.next(named('api', 5, 60));
   await call().done;
   await advance(HOUR);
@@ -93,7 +93,7 @@ it('keeps what it has learned of a few keys, however old', async () => {
 });
 
 it("keeps a key's debt among many, until it is paid", async () => {
-  const { throttle, call } = setUp('fetch', { limits: [bucket(1, HOUR)] });
+  const { throttle, call } = setUp({ limits: [bucket(1, HOUR)] });
   await callOnManyKeys(call);
   await advance(HOUR - 1);
   expect(throttle.getState('a').ready).toBe(false);
@@ -107,7 +107,7 @@ describe('among many keys, ten minutes on', () => {
   }
 
   it('keeps the debt of a call that was aborted in flight', async () => {
-    const harness = setUp('fetch', { limits: [bucket(1, HOUR)] });
+    const harness = setUp({ limits: [bucket(1, HOUR)] });
     const controller = new AbortController();
     harness.server.next(HANG);
     harness.call('/', { signal: controller.signal });
@@ -116,14 +116,14 @@ describe('among many keys, ten minutes on', () => {
   });
 
   it('keeps a debt that was carried over to a slower limit', async () => {
-    const harness = setUp('fetch', { limits: [bucket(1)] });
+    const harness = setUp({ limits: [bucket(1)] });
     await harness.call().done;
     harness.throttle.configure({ limits: [bucket(1, HOUR)] });
     expect((await crowd(harness)).nextAt).toBe(START_AT + HOUR);
   });
 
   it('keeps a circuit open', async () => {
-    const harness = setUp('fetch', { breaker: circuitBreaker({ failures: 1, cooldownMs: HOUR }) });
+    const harness = setUp({ breaker: circuitBreaker({ failures: 1, cooldownMs: HOUR }) });
     harness.server.next({ status: 500 });
     await harness.call().done;
     expect((await crowd(harness)).nextAt).toBe(START_AT + HOUR);
@@ -131,7 +131,7 @@ describe('among many keys, ten minutes on', () => {
 });
 
 it('shows an idle key among many that a call which failed took the last of its quota', async () => {
-  const { throttle, server, call } = setUp('fetch');
+  const { throttle, server, call } = setUp();
   await callOnManyKeys(call);
   server.next(named('api', 1, 3), { error: new TypeError('offline') });
   await call().done;
@@ -140,7 +140,7 @@ it('shows an idle key among many that a call which failed took the last of its q
 });
 
 it('goes on with a path whose quota was dropped while a call to it was in flight', async () => {
-  const { server, call } = setUp('fetch');
+  const { server, call } = setUp();
   server.next(named('old', 5, 1), HANG);
   await call('/old').done;
   call('/old');
@@ -154,7 +154,7 @@ it('goes on with a path whose quota was dropped while a call to it was in flight
 });
 
 it('tells of no pause for keys that it has dropped', async () => {
-  const { throttle } = setUp('fetch');
+  const { throttle } = setUp();
   for (let index = 0; index < 200; index++) await throttle.run(async () => {}, { key: word(index) });
   await advance(HOUR);
   const keys = [];
@@ -164,7 +164,7 @@ it('tells of no pause for keys that it has dropped', async () => {
 });
 
 it('keeps the last 1,000 states for their identity', () => {
-  const { throttle } = setUp('fetch', { limits: [ROOMY] });
+  const { throttle } = setUp({ limits: [ROOMY] });
   const first = throttle.getState();
   for (let ms = 1; ms <= 1000; ms++) {
     throttle.pause(ms);

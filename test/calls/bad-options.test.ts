@@ -68,7 +68,7 @@ describe('bad options', () => {
 
   it.each(CALL_OPTIONS)('a call or task with %s: %o is rejected unsent', async (name, value) => {
     for (const adapter of ['fetch', 'axios']) {
-      const { throttle, server, call } = setUp(adapter);
+      const { throttle, server, call } = setUp(undefined, adapter);
       expect((await call('/', { [name]: value }).done).error).toEqual(naming(name, value));
       await expect(throttle.run(server.fetch, { [name]: value })).rejects.toEqual(naming(name, value));
       expect(server.attempts).toEqual([]);

@@ -89,7 +89,7 @@ describe('with very many keys', () => {
     throttle.run(async () => 'ran', { key, mode: 'reject' }).catch((error) => error.reason);
 
   async function crowded(everyMs, count) {
-    const { throttle } = setUp('fetch', { limits: [bucket(1, everyMs)] });
+    const { throttle } = setUp({ limits: [bucket(1, everyMs)] });
     for (let index = 0; index < count; index++) await spend(throttle, `user ${index}`);
     return throttle;
   }

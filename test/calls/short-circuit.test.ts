@@ -67,7 +67,7 @@ describe('getThrottleInfo', () => {
   const response = (reply) => new Response(null, reply);
 
   it('knows a short-circuit by a clone, and by an error that holds it', async () => {
-    const { throttle, call } = setUp('fetch');
+    const { throttle, call } = setUp();
     throttle.pause(MINUTE);
     const made = await call().done;
     await advance(1000);

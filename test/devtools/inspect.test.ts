@@ -41,7 +41,7 @@ it('shows what is declared before any call is made', () => {
 });
 
 it('gives a busy budget whole on its first use, as data that survives JSON', async () => {
-  const { throttle, server, call } = setUp('fetch', { limits: [bucket(3)], mode: 'queue' });
+  const { throttle, server, call } = setUp({ limits: [bucket(3)], mode: 'queue' });
   server.next(quota({ limit: 100, remaining: 99, reset: 30 }), HANG);
   await call('/notes/1').done;
   call('/notes/2', { cost: 2, tag: 'sidebar' });
@@ -86,7 +86,7 @@ describe('a waiting call', () => {
     ['a window', { limits: [fixedWindow({ limit: 2, windowMs: 3000 })] }, 0],
     ['a pause, and then a bucket', { limits: [bucket(2)] }, 4000],
   ])('goes when it was expected to, behind %s', async (_, options, pauseMs) => {
-    const { throttle, server, call, calls } = setUp('fetch', { ...options, mode: 'queue' });
+    const { throttle, server, call, calls } = setUp({ ...options, mode: 'queue' });
     throttle.pause(pauseMs);
     calls(5);
     call('/urgent', { priority: 1 });
@@ -103,7 +103,7 @@ describe('a waiting call', () => {
     ['concurrency', { limits: [ROOMY], concurrency: 6 }],
     ['warm-up', {}],
   ])('has no time while it waits on answers: %s', async (cause, options) => {
-    const { throttle, server, calls } = setUp('fetch', options);
+    const { throttle, server, calls } = setUp(options);
     server.always(HANG);
     calls(8);
     await advance();
@@ -114,7 +114,7 @@ describe('a waiting call', () => {
   });
 
   it('waits for a spent quota to reset', async () => {
-    const { throttle, server, call } = setUp('fetch');
+    const { throttle, server, call } = setUp();
     server.next(quota({ remaining: 0, reset: 5 }));
     await call().done;
     call();
@@ -124,7 +124,7 @@ describe('a waiting call', () => {
 
   it('waits for its hook, or for an older edit', async () => {
     const beforeAttempt = ({ method }) => (method === 'GET' ? new Promise(() => {}) : undefined);
-    const { throttle, server, call } = setUp('fetch', { limits: [ROOMY], beforeAttempt });
+    const { throttle, server, call } = setUp({ limits: [ROOMY], beforeAttempt });
     server.always(HANG);
     throttle.pause(10);
     call('/note', { method: 'PUT' });
@@ -135,7 +135,7 @@ describe('a waiting call', () => {
   });
 
   it("has its times on the wall's clock after that is set back", async () => {
-    const { throttle, calls } = setUp('fetch', { limits: [bucket(1)] });
+    const { throttle, calls } = setUp({ limits: [bucket(1)] });
     calls(2);
     await advance();
     jumpClock(-HOUR);
@@ -164,7 +164,7 @@ describe('a pause', () => {
     ],
     ['a failure', { status: 500 }, [pause('all calls', 'breaker', false, 30_000)]],
   ])('says whom it holds after %s, until it ends', async (_, reply, pauses) => {
-    const { throttle, server, call } = setUp('fetch', {
+    const { throttle, server, call } = setUp({
       retries: 0,
       breaker: circuitBreaker({ failures: 1 }),
     });
@@ -176,7 +176,7 @@ describe('a pause', () => {
   });
 
   it("shows the app's own once, before and after the first call", () => {
-    const { throttle, call } = setUp('fetch');
+    const { throttle, call } = setUp();
     const pauses = [pause('all calls', 'app', false, 2000)];
     throttle.pause(2000);
     expect(inspect(throttle).budgets).toMatchObject([{ key: 'each new key', pauses }]);
@@ -187,7 +187,7 @@ describe('a pause', () => {
 
 describe('a server that gives no count', () => {
   it('has its pace shown, and waiting calls spaced by it', async () => {
-    const { throttle, server, calls } = setUp('fetch', { mode: 'queue', retries: Infinity });
+    const { throttle, server, calls } = setUp({ mode: 'queue', retries: Infinity });
     let nextAt = 0;
     server.always(({ at }) => {
       if (at < nextAt) return refusal();
@@ -205,7 +205,7 @@ describe('a server that gives no count', () => {
   });
 
   it('has its window shown', async () => {
-    const { throttle, server, calls } = setUp('fetch', { mode: 'queue', retries: Infinity });
+    const { throttle, server, calls } = setUp({ mode: 'queue', retries: Infinity });
     const counts = {};
     server.always(({ at }) => {
       const window = Math.floor(at / 2000);
@@ -221,7 +221,7 @@ describe('a server that gives no count', () => {
 });
 
 it('forgets spending after a minute, and keeps each key apart, the busiest first', async () => {
-  const { throttle, call, calls } = setUp('fetch', { limits: [bucket(2)] });
+  const { throttle, call, calls } = setUp({ limits: [bucket(2)] });
   await call('/old', { key: 'ann' }).done;
   await advance(MINUTE);
   call('/new', { key: 'ann' });
@@ -238,7 +238,7 @@ it.each([
   ['a token', () => 'Bearer SECRET'],
   ['a bare token', () => 'SECRET.eyJzdWIiOiIxMjM0NTY3ODkwIn0'],
 ])("shows no header's value, query or body, nor a key that is %s", async (_, key) => {
-  const { throttle, server, call } = setUp('fetch', {
+  const { throttle, server, call } = setUp({
     key,
     beforeAttempt: () => ({ authorization: 'SECRET' }),
   });
@@ -254,7 +254,7 @@ it.each([
 
 it('changes nothing by looking', async () => {
   async function play(look) {
-    const { throttle, server, calls } = setUp('fetch', { limits: [bucket(5, 200)], mode: 'queue' });
+    const { throttle, server, calls } = setUp({ limits: [bucket(5, 200)], mode: 'queue' });
     const startAt = elapsed();
     server.always(() => ({ ...(server.attempts.length % 7 === 0 && refusal(1)), afterMs: 1200 }));
     calls(30, { headers: { authorization: 'a' } });

@@ -4,7 +4,7 @@ import { expect, it, vi } from 'vitest';
 import { advance, bucket, HOUR, MINUTE, refusal, setUp } from '../support/harness';
 
 function logged(options) {
-  const rig = setUp('fetch', options);
+  const rig = setUp(options);
   const lines = [];
   for (const level of ['info', 'warn'])
     vi.spyOn(console, level).mockImplementation((...parts) => lines.push(`${level} ${parts.join(' ')}`));

@@ -9,7 +9,7 @@ import {
   tokenBucket,
 } from 'headgate';
 import { afterEach, expect, test, vi } from 'vitest';
-import { bucketServer, counterServer, logServer, windowServer } from '../../bench/model/servers';
+import { bucketServer, counterServer, logServer, windowServer } from '../../rig/servers';
 import { runUntil, sleep } from '../simulation/simulate';
 
 const HOLD_CAP_MS = 900;

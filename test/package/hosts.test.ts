@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, it, onTestFinished } from 'vitest';
-import { listen } from '../../bench/rig/listen';
+import { listen } from '../../rig/listen';
 import { readSnippet } from '../recipes/snippet';
 import { install } from './consumer';
 import { run } from './run';

@@ -1,7 +1,7 @@
 import axios from 'axios';
 import { createThrottle, dedupeToasts, tokenBucket } from 'headgate';
 import { afterEach, beforeEach, vi } from 'vitest';
-import { dialects, windowServer } from '../../bench/model/servers';
+import { dialects, windowServer } from '../../rig/servers';
 import { runSnippet } from './snippet';
 
 export const API = 'https://api.example.com';

@@ -1,6 +1,11 @@
-// headgate-0.1.0.tgz is what `npm pack` makes of commit 2f1bbe9. It is never made again: a later release gets its own.
-import * as core from 'headgate-0.1';
-import * as tabs from 'headgate-0.1/tabs';
+// Each tarball is what `npm pack` makes of a release: headgate-0.1.0.tgz of commit 2f1bbe9, and the others of the
+// commit in their name. None is ever made again.
+import * as first from 'headgate-0.1';
+import * as firstTabs from 'headgate-0.1/tabs';
+import * as second from 'headgate-339eb64';
+import * as secondTabs from 'headgate-339eb64/tabs';
 import { TODAY } from '../tabs/harness';
 
-export const LIBRARIES = { '0.1': { ...core, ...tabs }, today: TODAY };
+export const RELEASES = { '0.1': { ...first, ...firstTabs }, '339eb64': { ...second, ...secondTabs } };
+
+export const LIBRARIES = { ...RELEASES, today: TODAY };

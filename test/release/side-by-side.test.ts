@@ -109,7 +109,7 @@ async function play(acts, replies) {
       seen.pauses.push({ from: Date.now(), until: Date.now() + pauseMs });
     }
     const init = { method: METHODS[path], headers: { authorization: `Bearer ${token}` } };
-    const own = version === 'today' ? { background } : {};
+    const own = version === '0.1' ? {} : { background };
     for (let made = 0; made < count; made++) seen.calls.push(call(path, own, init));
     await advance(thenMs);
     for (const each of VERSIONS) await audit(each);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { fixtureOptionsOf } from '../tabs/fixture-app';
 import { advance, fakeBrowser, HOUR, ORIGIN, openTab, sent } from '../tabs/harness';
-import { LIBRARIES } from './libraries';
+import { LIBRARIES, RELEASES } from './libraries';
 
 fakeBrowser();
 
@@ -15,10 +15,12 @@ function open(version, options) {
   return openTab({ library, retries: 0, ...fixtureOptionsOf(library), ...options });
 }
 
-describe.each([
-  ['0.1', 'today'],
-  ['today', '0.1'],
-])('what %s stored, in %s', (writer, reader) => {
+const VERSIONS = Object.keys(LIBRARIES);
+const PAIRS = VERSIONS.flatMap((writer) => VERSIONS.map((reader) => [writer, reader])).filter(
+  ([writer, reader]) => writer !== reader && !(writer in RELEASES && reader in RELEASES),
+);
+
+describe.each(PAIRS)('what %s stored, in %s', (writer, reader) => {
   /** Lets one tab act and close, and opens another in its place. */
   async function reloadAfter(act, reply?, options?) {
     const before = open(writer, { reply, ...options });

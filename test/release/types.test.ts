@@ -4,12 +4,17 @@ import ts from 'typescript';
 import { beforeAll, expect, test } from 'vitest';
 import { ROOT } from '../package/run';
 
-const ENTRIES = ['index', 'axios', 'bucket', 'react', 'server', 'tabs'];
-const FOLDER = join(import.meta.dirname, 'programs');
-const PROGRAMS = readdirSync(FOLDER).map((file) => join(FOLDER, file));
+const FIRST_ENTRIES = ['index', 'axios', 'bucket', 'react', 'server', 'tabs'];
+const ENTRIES = { '0.1': FIRST_ENTRIES, '339eb64': [...FIRST_ENTRIES, 'devtools', 'global', 'testing'] };
+const RELEASES = Object.keys(ENTRIES);
+
+function programsOf(release) {
+  const folder = join(import.meta.dirname, 'programs', release);
+  return readdirSync(folder).map((file) => join(folder, file));
+}
 
 /** Compiles the programs against the entries in a folder. Gives their errors, and all that the entries export. */
-function compileAgainst(folder: string, extension: string) {
+function compileAgainst(folder, extension, programs, entries) {
   const fileOf = (entry) => join(realpathSync(join(ROOT, folder)), entry + extension);
   const { options } = ts.getParsedCommandLineOfConfigFile(
     join(ROOT, 'tsconfig.json'),
@@ -17,13 +22,13 @@ function compileAgainst(folder: string, extension: string) {
     ts.sys,
   );
   const host = ts.createCompilerHost(options);
-  const program = ts.createProgram(PROGRAMS, options, host);
+  const program = ts.createProgram([...programs, ...entries.map(fileOf)], options, host);
   const checker = program.getTypeChecker();
   return {
-    errors: PROGRAMS.flatMap((file) => ts.getPreEmitDiagnostics(program, program.getSourceFile(file))).map(
-      (error) => ts.formatDiagnostic(error, host),
-    ),
-    exports: ENTRIES.flatMap((entry) =>
+    errors: programs
+      .flatMap((file) => ts.getPreEmitDiagnostics(program, program.getSourceFile(file)))
+      .map((error) => ts.formatDiagnostic(error, host)),
+    exports: entries.flatMap((entry) =>
       checker
         .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(fileOf(entry))))
         .map(({ name }) => `${entry} ${name}`),
@@ -31,22 +36,23 @@ function compileAgainst(folder: string, extension: string) {
   };
 }
 
-let release: ReturnType<typeof compileAgainst>;
 let today: ReturnType<typeof compileAgainst>;
 beforeAll(() => {
-  release = compileAgainst('node_modules/headgate-0.1/dist', '.d.ts');
-  today = compileAgainst('src', '.ts');
+  today = compileAgainst('src', '.ts', RELEASES.flatMap(programsOf), ENTRIES[RELEASES.at(-1)]);
 }, 300_000);
 
-test('the programs are true to 0.1', () => {
-  expect(release.errors).toEqual([]);
-});
-
-test('they still compile', () => {
+test('the programs of every release still compile', () => {
   expect(today.errors).toEqual([]);
 });
 
-test('every function and type of 0.1 is still exported from its entry', () => {
+test.for(RELEASES)('those of %s are true to it, and all that it exported is still there', (name) => {
+  const release = compileAgainst(
+    `node_modules/headgate-${name}/dist`,
+    '.d.ts',
+    programsOf(name),
+    ENTRIES[name],
+  );
+  expect(release.errors).toEqual([]);
   expect(release.exports).toContain('index ThrottleInfo');
   expect(today.exports).toEqual(expect.arrayContaining(release.exports));
 });

@@ -5,7 +5,7 @@ import { advance, HANG, ROOMY, repeat, statuses } from '../support/harness';
 async function inPage(protocol, options) {
   vi.resetModules();
   const { setUp } = await import('../support/harness');
-  const harness = setUp('fetch', { limits: [ROOMY], ...options });
+  const harness = setUp({ limits: [ROOMY], ...options });
   vi.stubGlobal('location', new URL('https://app.example.com'));
   vi.spyOn(performance, 'getEntriesByType').mockReturnValue([{ nextHopProtocol: protocol }]);
   harness.server.always(HANG);

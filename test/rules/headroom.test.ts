@@ -49,7 +49,7 @@ describe.each(Object.keys(BUDGETS))('background calls under %s', (name) => {
 
   function page(limit, windowMs, options) {
     const [limits, backend] = BUDGETS[name](limit, windowMs);
-    const harness = setUp('fetch', { limits, ...options });
+    const harness = setUp({ limits, ...options });
     harness.server.always(backend);
     const poll = (periodMs, times, own = BACKGROUND) =>
       every(periodMs, times, () => [...'abc'].map((widget) => harness.call(`/widgets/${widget}`, own)));
@@ -106,7 +106,7 @@ describe.each(Object.keys(BUDGETS))('background calls under %s', (name) => {
 });
 
 it('spreads background calls over the declared window, if the count gives no reset', async () => {
-  const { server, calls } = setUp('fetch', { limits: [fixedWindow({ limit: 20, windowMs: 10_000 })] });
+  const { server, calls } = setUp({ limits: [fixedWindow({ limit: 20, windowMs: 10_000 })] });
   const backend = limiter('fixed', 20, 10_000, 'noReset');
   server.always(backend);
   calls(300, BULK);
@@ -116,7 +116,7 @@ it('spreads background calls over the declared window, if the count gives no res
 });
 
 it('takes that window to be one period of a sliding counter, though it remembers two', async () => {
-  const { server, calls } = setUp('fetch', { limits: [slidingCounter({ limit: 60, windowMs: MINUTE })] });
+  const { server, calls } = setUp({ limits: [slidingCounter({ limit: 60, windowMs: MINUTE })] });
   const backend = limiter('fixed', 60, MINUTE, 'noReset');
   server.always(backend);
   calls(500, BULK);

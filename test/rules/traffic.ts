@@ -1,4 +1,4 @@
-import { dialects, LIMITERS } from '../../bench/model/servers';
+import { dialects, LIMITERS } from '../../rig/servers';
 import { advance, elapsed } from '../support/harness';
 
 /** A reply function for a model server that answers in 20 ms. It keeps one count for each value of `by`. */

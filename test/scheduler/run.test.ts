@@ -6,7 +6,7 @@ describe('run', () => {
   const now = async () => elapsed();
 
   it('starts a task in the same tick, and gives its result', async () => {
-    const { throttle } = setUp('fetch');
+    const { throttle } = setUp();
     const task = vi.fn(async () => 'done');
     const result = throttle.run(task);
     expect(task).toHaveBeenCalledExactlyOnceWith();
@@ -14,18 +14,18 @@ describe('run', () => {
   });
 
   it.each([undefined, null, 0, false])('gives a result of %s as it is', async (value) => {
-    expect(await setUp('fetch').throttle.run(async () => value)).toBe(value);
+    expect(await setUp().throttle.run(async () => value)).toBe(value);
   });
 
   it('obeys limits, cost and priority', async () => {
-    const { throttle } = setUp('fetch', { limits: [bucket(2)] });
+    const { throttle } = setUp({ limits: [bucket(2)] });
     const all = Promise.all([{ cost: 2 }, {}, { cost: 2, priority: 1 }].map((own) => throttle.run(now, own)));
     await advance(3000);
     expect(await all).toEqual([0, 3000, 2000]);
   });
 
   it("spends from the key 'default', or the one given", async () => {
-    const { throttle, call } = setUp('fetch', { limits: [bucket(5)] });
+    const { throttle, call } = setUp({ limits: [bucket(5)] });
     await throttle.run(now);
     await throttle.run(now, { key: ORIGIN, cost: 2 });
     call();
@@ -33,7 +33,7 @@ describe('run', () => {
   });
 
   it("takes the throttle's key and cost where they are plain values", async () => {
-    const { throttle } = setUp('fetch', { limits: [bucket(5)], key: 'ann', cost: 2 });
+    const { throttle } = setUp({ limits: [bucket(5)], key: 'ann', cost: 2 });
     await throttle.run(now);
     expect(throttle.getState('ann').available).toBe(3);
   });
@@ -41,7 +41,7 @@ describe('run', () => {
   it('skips match, routes, hooks and functions of a call', async () => {
     const never = vi.fn();
     const hooks = { match: never, key: never, cost: never, beforeAttempt: never, readResponse: never };
-    const { throttle } = setUp('fetch', {
+    const { throttle } = setUp({
       ...hooks,
       limits: [bucket(5)],
       routes: [{ match: '/*', bypass: true }],
@@ -52,14 +52,14 @@ describe('run', () => {
   });
 
   it('does not take a 429 that a task returns for a refusal', async () => {
-    const { throttle } = setUp('fetch');
+    const { throttle } = setUp();
     const response = new Response(null, refusal(5));
     expect(await throttle.run(async () => response)).toBe(response);
     expect(throttle.getState().paused).toBe(false);
   });
 
   it('rejects with a ThrottledError when it cannot wait', async () => {
-    const { throttle } = setUp('fetch', { limits: [bucket(1, 2500)], mode: 'reject' });
+    const { throttle } = setUp({ limits: [bucket(1, 2500)], mode: 'reject' });
     await throttle.run(now);
     const task = vi.fn();
     const error = await throttle.run(task).catch((thrown) => thrown);
@@ -87,7 +87,7 @@ describe('run', () => {
     ],
     ['rejects', () => Promise.reject(failure)],
   ])('passes on the error of a task that %s, and goes on', async (_, task) => {
-    const { throttle } = setUp('fetch', { concurrency: 1, limits: [bucket(1)] });
+    const { throttle } = setUp({ concurrency: 1, limits: [bucket(1)] });
     const [first, second] = [track(throttle.run(task)), track(throttle.run(now))];
     await advance(1000);
     expect(first.error).toBe(failure);
@@ -95,7 +95,7 @@ describe('run', () => {
   });
 
   it("rejects with the signal's reason, and never starts the task", async () => {
-    const { throttle } = setUp('fetch');
+    const { throttle } = setUp();
     const [controller, task] = [new AbortController(), vi.fn()];
     throttle.pause(1000);
     const waiting = track(throttle.run(task, { signal: controller.signal }));
@@ -106,26 +106,26 @@ describe('run', () => {
   });
 
   it('rejects, and does not throw, for a cost that can never fit', async () => {
-    const { throttle } = setUp('fetch', { limits: [bucket(1)] });
+    const { throttle } = setUp({ limits: [bucket(1)] });
     await expect(throttle.run(now, { cost: 2 })).rejects.toThrow(/cost.*2/);
   });
 
   it('lets a task call through its own throttle', async () => {
-    const { throttle } = setUp('fetch', { limits: [bucket(1)] });
+    const { throttle } = setUp({ limits: [bucket(1)] });
     const outer = track(throttle.run(() => throttle.run(now)));
     await advance(5000);
     expect(outer.value).toBe(1900);
   });
 
   it('ends at the deadline a task that waits for its own slot', async () => {
-    const { throttle } = setUp('fetch', { concurrency: 1 });
+    const { throttle } = setUp({ concurrency: 1 });
     const outer = track(throttle.run(() => throttle.run(now)));
     await advance(10_000);
     expect(outer).toMatchObject({ at: 10_000, error: { name: 'ThrottledError' } });
   });
 
   it('takes a key that was dropped for a new one, which shares a budget past 10,000 live keys', async () => {
-    const { throttle } = setUp('fetch', { limits: [bucket(1)], mode: 'reject' });
+    const { throttle } = setUp({ limits: [bucket(1)], mode: 'reject' });
     const spend = (key) => throttle.run(async () => 'ran', { key }).catch((error) => error.reason);
     for (let index = 0; index < 200; index++) await spend(`old ${index}`);
     await advance(5000);

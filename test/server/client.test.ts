@@ -9,7 +9,7 @@ import {
 } from 'headgate';
 import { rateLimit } from 'headgate/server';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { seededRandom } from '../../bench/rig/random';
+import { seededRandom } from '../../rig/random';
 import { call, useVirtualClock } from './harness';
 
 beforeEach(useVirtualClock);

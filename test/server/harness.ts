@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import express5 from 'express';
 import express4 from 'express4';
 import { onTestFinished, vi } from 'vitest';
-import { listen } from '../../bench/rig/listen';
+import { listen } from '../../rig/listen';
 
 export const HOUR = 3_600_000;
 

@@ -9,8 +9,8 @@ import {
   tokenBucket,
 } from 'headgate';
 import { rateLimit } from 'headgate/server';
-import { listen } from '../../bench/rig/listen';
-import { startProxy } from '../../bench/rig/proxy';
+import { listen } from '../../rig/listen';
+import { startProxy } from '../../rig/proxy';
 
 const HOUR = 3_600_000;
 const MEAN_ROUND_TRIP_MS = 70;

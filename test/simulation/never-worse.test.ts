@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LIMITERS } from '../../bench/model/servers';
 import {
   guestThenUser,
   limited,
@@ -12,6 +11,7 @@ import {
 } from '../../bench/unthrottled/backends';
 import { compare, DIALECTS, excess } from '../../bench/unthrottled/compare';
 import { TRAFFIC } from '../../bench/unthrottled/traffic';
+import { LIMITERS } from '../../rig/servers';
 
 /** NEVER_WORSE_RUNS=200 NEVER_WORSE_SEED=7 searches further than CI does. */
 const RUNS = Number(process.env.NEVER_WORSE_RUNS ?? 12);

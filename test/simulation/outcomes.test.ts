@@ -7,6 +7,7 @@ import {
   tokenBucket,
 } from 'headgate';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { seededRandom } from '../../rig/random';
 import {
   bucketServer,
   counterServer,
@@ -14,8 +15,7 @@ import {
   logServer,
   nestServer,
   windowServer,
-} from '../../bench/model/servers';
-import { seededRandom } from '../../bench/rig/random';
+} from '../../rig/servers';
 import { connect, runUntil, simulate } from './simulate';
 
 const ROUND_TRIP_MS = 70;

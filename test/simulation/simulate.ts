@@ -1,6 +1,6 @@
 import { createThrottle, throttleFetch } from 'headgate';
 import { vi } from 'vitest';
-import { seededRandom } from '../../bench/rig/random';
+import { seededRandom } from '../../rig/random';
 
 const realImmediate = setImmediate;
 

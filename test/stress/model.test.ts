@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { shareAcrossTabs } from 'headgate/tabs';
 import { expect, test, vi } from 'vitest';
-import { seededRandom } from '../../bench/rig/random';
+import { seededRandom } from '../../rig/random';
 import { advance, fakeBrowser } from '../tabs/harness';
 import { WEIGHTED_STEPS } from './steps';
 import { createWorld, KEYS } from './world';

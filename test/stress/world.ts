@@ -1,7 +1,7 @@
 import axios from 'axios';
 import { circuitBreaker, createThrottle, slidingWindow, throttleFetch, tokenBucket } from 'headgate';
 import { throttleAxios } from 'headgate/axios';
-import { bucketServer, logServer } from '../../bench/model/servers';
+import { bucketServer, logServer } from '../../rig/servers';
 import { sleep } from '../simulation/simulate';
 
 export const KEYS = ['ann', 'bob'];

@@ -160,7 +160,7 @@ const CLIENTS = {
 };
 
 /** A throttle in front of a scripted backend, on the virtual clock. */
-export function setUp(adapter, options) {
+export function setUp(options, adapter = 'fetch') {
   virtualClock();
   const throttle = createThrottle(options);
   const server = createServer();
@@ -194,6 +194,6 @@ export function setUp(adapter, options) {
 /** Runs a suite for fetch and for axios. It is handed `setUp` for that adapter, and the adapter's name. */
 export function forEachAdapter(suite) {
   describe.each(Object.keys(CLIENTS))('%s', (adapter) =>
-    suite((options) => setUp(adapter, options), adapter),
+    suite((options) => setUp(options, adapter), adapter),
   );
 }

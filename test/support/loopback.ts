@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { listen } from '../../bench/rig/listen';
+import { listen } from '../../rig/listen';
 
 /**
  * A real server for one test. It reads each request to its end, and gives it to the next of `handlers`, or

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { IDBObjectStore } from 'fake-indexeddb';
 import { shareAcrossTabs } from 'headgate/tabs';
 import { describe, expect, test, vi } from 'vitest';
-import { bundle } from '../../bench/cost/bundle';
+import { bundle } from '../../rig/bundle';
 import {
   advance,
   fakeBrowser,

@@ -108,7 +108,7 @@ forEachAdapter((setUp) => {
 });
 
 it('aborts a call in its beforeAttempt hook, and a waiting task', async () => {
-  const { throttle, call } = setUp('fetch', { beforeAttempt: () => new Promise(() => {}) });
+  const { throttle, call } = setUp({ beforeAttempt: () => new Promise(() => {}) });
   const hooked = call();
   throttle.pause(1000);
   const task = track(throttle.run(async () => 'ran'));
@@ -119,7 +119,7 @@ it('aborts a call in its beforeAttempt hook, and a waiting task', async () => {
 });
 
 it("ends a call that had joined another's attempt, if that answer can't be shared", async () => {
-  const { throttle } = setUp('fetch', { merge: 'same' });
+  const { throttle } = setUp({ merge: 'same' });
   let answer: (response: Response) => void;
   const api = throttleFetch(throttle, () => new Promise((resolve) => (answer = resolve)));
   const [leader, follower] = [track(api(ORIGIN)), track(api(ORIGIN))];
@@ -131,7 +131,7 @@ it("ends a call that had joined another's attempt, if that answer can't be share
 });
 
 it('undoes configure, pause and dispose', async () => {
-  const { throttle, calls } = setUp('fetch', { limits: [bucket(2, HOUR)] });
+  const { throttle, calls } = setUp({ limits: [bucket(2, HOUR)] });
   throttle.configure({ enabled: false });
   throttle.pause(HOUR);
   throttle.dispose();
@@ -142,7 +142,7 @@ it('undoes configure, pause and dispose', async () => {
 });
 
 it('forgets which URLs are polled', async () => {
-  const { throttle, call } = setUp('fetch', { background: 'auto' });
+  const { throttle, call } = setUp({ background: 'auto' });
   const kinds = [];
   throttle.on('send', ({ background }) => kinds.push(!!background));
   for (const beat of [1, 2, 3, 4]) {
@@ -154,7 +154,7 @@ it('forgets which URLs are polled', async () => {
 });
 
 it('warns again of what it had warned of', async () => {
-  const { throttle, call } = setUp('fetch', { beforeAttempt: () => ({ authorization: 'a' }) });
+  const { throttle, call } = setUp({ beforeAttempt: () => ({ authorization: 'a' }) });
   const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
   const callTwoOrigins = () => Promise.all([call().done, call('https://other.example.com').done]);
   await callTwoOrigins();
@@ -166,7 +166,7 @@ it('warns again of what it had warned of', async () => {
 });
 
 it('keeps listeners and subscribers, and tells them that a pause is over', () => {
-  const { throttle } = setUp('fetch');
+  const { throttle } = setUp();
   const heard = [];
   const stop = throttle.on('pause', ({ key }) => key && heard.push('pause'));
   throttle.on('resume', ({ key }) => key && heard.push('resume'));
@@ -181,7 +181,7 @@ it('keeps listeners and subscribers, and tells them that a pause is over', () =>
 });
 
 it('ends a cooldown, even that of a costly call, and shows the next', async () => {
-  const { throttle, call } = setUp('fetch', { limits: [bucket(5, HOUR)], cost: 3 });
+  const { throttle, call } = setUp({ limits: [bucket(5, HOUR)], cost: 3 });
   const view = { show: vi.fn(), hide: vi.fn() };
   watchCooldown(throttle, view);
   for (const round of [1, 2]) {

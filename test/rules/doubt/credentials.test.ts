@@ -1,87 +1,85 @@
 import { describe, expect, it } from 'vitest';
-import { advance, forEachAdapter, HOUR, MINUTE, refusal, repeat, statuses } from '../../support/harness';
+import { advance, HOUR, MINUTE, refusal, repeat, setUp, statuses } from '../../support/harness';
 import { as, every, inTurn, limiter } from '../traffic';
 
 const byUser = { by: ({ headers }) => headers.get('authorization') };
 
-forEachAdapter((setUp) => {
-  it("a short wait is not lengthened by another user's long one", async () => {
-    const { server, call } = setUp();
-    server.next(refusal(3600), refusal(2));
-    await call('/a', as('ann')).done;
-    const bobs = call('/a', as('bob'));
-    await advance(10_000);
-    expect(bobs).toMatchObject({ at: 2000, status: 200 });
-    expect((await call('/a', as('ann')).done).info).toMatchObject({ source: 'local' });
-  });
-
-  describe.each(['on the call', 'from beforeAttempt', 'from a slow beforeAttempt'])(
-    'credentials %s',
-    (source) => {
-      /** An app whose calls carry the credentials of `session.user`. */
-      function app(backend) {
-        const session = { user: undefined };
-        const own = () => session.user && as(session.user);
-        const beforeAttempt = {
-          'from beforeAttempt': () => own()?.headers,
-          'from a slow beforeAttempt': async () => own()?.headers,
-        }[source];
-        const { server, call } = setUp({ beforeAttempt });
-        server.always((attempt) => (attempt.path.startsWith('/api') ? backend(attempt) : {}));
-        const get = (path) => call(path, beforeAttempt ? {} : own());
-        const browse = (times) => inTurn(times, (beat) => get(beat % 2 ? '/api/posts' : '/api/tags'));
-        return { session, server, get, browse };
-      }
-
-      describe.each(['draft8', 'epoch', 'retryAfterOnly'])('with %s headers', (dialect) => {
-        it.each([undefined, 'ann'])('are not held by what %s has spent', async (first) => {
-          const { session, get, browse } = app(limiter('fixed', 12, HOUR, dialect, byUser));
-          session.user = first;
-          expect(statuses(await browse(16))).toEqual([...repeat(12, 200), ...repeat(4, 429)]);
-          const others = await inTurn(2, (beat) => get(['/auth/login', '/locales/de.json'][beat]));
-          expect(statuses(others)).toEqual([200, 200]);
-          session.user = 'bob';
-          expect(statuses(await browse(14))).toEqual([...repeat(12, 200), 429, 429]);
-        });
-
-        it('stay held when they come back after another has been served', async () => {
-          const { session, server, browse } = app(limiter('fixed', 6, HOUR, dialect, byUser));
-          for (const [user, times] of [
-            ['ann', 8],
-            ['bob', 2],
-          ]) {
-            session.user = user;
-            await browse(times);
-          }
-          const before = server.attempts.length;
-          session.user = 'ann';
-          await browse(10);
-          // A count that the server only reported may be asked about again, but a wait that it asked for stands.
-          expect(server.attempts.length - before).toBeLessThanOrEqual(dialect === 'retryAfterOnly' ? 0 : 2);
-        });
-
-        it('are seldom tried if they change on every call', async () => {
-          const backend = limiter('fixed', 5, HOUR, dialect);
-          const { session, get } = app(backend);
-          every(1000, 300, (beat) => {
-            session.user = `signature ${beat}`;
-            return get('/api/posts');
-          });
-          await advance(5 * MINUTE);
-          expect(backend.refusals).toBeLessThanOrEqual(12);
-        });
-
-        it('cost one 429 if they are renewed and the limit stands', async () => {
-          const backend = limiter('fixed', 5, HOUR, dialect);
-          const { session, get } = app(backend);
-          session.user = 'old';
-          await inTurn(8, () => get('/api/posts'));
-          const before = backend.refusals;
-          session.user = 'renewed';
-          await inTurn(3, () => [get('/api/posts'), get('/api/posts'), get('/api/posts')]);
-          expect(backend.refusals - before).toBe(1);
-        });
-      });
-    },
-  );
+it("a short wait is not lengthened by another user's long one", async () => {
+  const { server, call } = setUp();
+  server.next(refusal(3600), refusal(2));
+  await call('/a', as('ann')).done;
+  const bobs = call('/a', as('bob'));
+  await advance(10_000);
+  expect(bobs).toMatchObject({ at: 2000, status: 200 });
+  expect((await call('/a', as('ann')).done).info).toMatchObject({ source: 'local' });
 });
+
+describe.each(['on the call', 'from beforeAttempt', 'from a slow beforeAttempt'])(
+  'credentials %s',
+  (source) => {
+    /** An app whose calls carry the credentials of `session.user`. */
+    function app(backend) {
+      const session = { user: undefined };
+      const own = () => session.user && as(session.user);
+      const beforeAttempt = {
+        'from beforeAttempt': () => own()?.headers,
+        'from a slow beforeAttempt': async () => own()?.headers,
+      }[source];
+      const { server, call } = setUp({ beforeAttempt });
+      server.always((attempt) => (attempt.path.startsWith('/api') ? backend(attempt) : {}));
+      const get = (path) => call(path, beforeAttempt ? {} : own());
+      const browse = (times) => inTurn(times, (beat) => get(beat % 2 ? '/api/posts' : '/api/tags'));
+      return { session, server, get, browse };
+    }
+
+    describe.each(['draft8', 'epoch', 'retryAfterOnly'])('with %s headers', (dialect) => {
+      it.each([undefined, 'ann'])('are not held by what %s has spent', async (first) => {
+        const { session, get, browse } = app(limiter('fixed', 12, HOUR, dialect, byUser));
+        session.user = first;
+        expect(statuses(await browse(16))).toEqual([...repeat(12, 200), ...repeat(4, 429)]);
+        const others = await inTurn(2, (beat) => get(['/auth/login', '/locales/de.json'][beat]));
+        expect(statuses(others)).toEqual([200, 200]);
+        session.user = 'bob';
+        expect(statuses(await browse(14))).toEqual([...repeat(12, 200), 429, 429]);
+      });
+
+      it('stay held when they come back after another has been served', async () => {
+        const { session, server, browse } = app(limiter('fixed', 6, HOUR, dialect, byUser));
+        for (const [user, times] of [
+          ['ann', 8],
+          ['bob', 2],
+        ]) {
+          session.user = user;
+          await browse(times);
+        }
+        const before = server.attempts.length;
+        session.user = 'ann';
+        await browse(10);
+        // A count that the server only reported may be asked about again, but a wait that it asked for stands.
+        expect(server.attempts.length - before).toBeLessThanOrEqual(dialect === 'retryAfterOnly' ? 0 : 2);
+      });
+
+      it('are seldom tried if they change on every call', async () => {
+        const backend = limiter('fixed', 5, HOUR, dialect);
+        const { session, get } = app(backend);
+        every(1000, 300, (beat) => {
+          session.user = `signature ${beat}`;
+          return get('/api/posts');
+        });
+        await advance(5 * MINUTE);
+        expect(backend.refusals).toBeLessThanOrEqual(12);
+      });
+
+      it('cost one 429 if they are renewed and the limit stands', async () => {
+        const backend = limiter('fixed', 5, HOUR, dialect);
+        const { session, get } = app(backend);
+        session.user = 'old';
+        await inTurn(8, () => get('/api/posts'));
+        const before = backend.refusals;
+        session.user = 'renewed';
+        await inTurn(3, () => [get('/api/posts'), get('/api/posts'), get('/api/posts')]);
+        expect(backend.refusals - before).toBe(1);
+      });
+    });
+  },
+);

@@ -1,6 +1,6 @@
 import { setImmediate as settleMicrotasks } from 'node:timers/promises';
 import { install } from '@sinonjs/fake-timers';
-import { between, seededRandom } from '../rig/random';
+import { between, seededRandom } from './random';
 
 /** Far beyond any run. A throttle that keeps a timer going for ever would otherwise hide a lost caller. */
 const GIVE_UP_MS = 6 * 3_600_000;

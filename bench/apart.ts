@@ -2,22 +2,8 @@ import { execFile } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { type BuildOptions, build } from 'esbuild';
-
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-
-/** Bundles a snippet that imports as a file in the project's root would, at the published build's target. */
-export function bundle(source: string, options: BuildOptions) {
-  return build({
-    stdin: { contents: source, resolveDir: ROOT },
-    tsconfig: join(ROOT, 'tsconfig.json'),
-    bundle: true,
-    target: 'es2022',
-    ...options,
-  });
-}
+import { bundle } from '../rig/bundle';
 
 /** A cost that has come to grow with the square of the job would otherwise hold the benchmark for hours. */
 const DEADLINE_MS = 180_000;

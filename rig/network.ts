@@ -1,5 +1,5 @@
-import { between } from '../rig/random';
 import { sleep } from './clock';
+import { between } from './random';
 import type { Limiter, Spelling } from './servers';
 
 export const ORIGIN = 'https://api.example.com';
