@@ -19,9 +19,14 @@ export function gate(limiter: Limiter, spelling: Spelling): () => Reply {
   };
 }
 
-/** One attempt's way to a model server and back, with 10-60 ms each way. */
-export async function roundTrip(random: () => number, serve: () => Reply): Promise<Response> {
-  const [thereMs, backMs] = [between(random, 10, 60), between(random, 10, 60)];
+/** The least and the most that a call takes each way. */
+export type Delay = readonly [leastMs: number, mostMs: number];
+
+export const NEAR: Delay = [10, 60];
+
+/** One attempt's way to a model server and back. */
+export async function roundTrip(random: () => number, serve: () => Reply, delay = NEAR): Promise<Response> {
+  const [thereMs, backMs] = [between(random, ...delay), between(random, ...delay)];
   await sleep(thereMs);
   const { status, headers, workMs = 0 } = serve();
   await sleep(workMs + backMs);

@@ -7,7 +7,9 @@ import {
   tokenBucket,
 } from 'headgate';
 import PQueue from 'p-queue';
-import type { Scenario } from './scenarios';
+import type { Scenario } from '../../rig/busy/scenarios';
+
+export const ONE_LINE: ThrottleOptions = { background: 'auto', merge: 'same' };
 
 export interface Client {
   name: string;
@@ -17,7 +19,12 @@ export interface Client {
 /** Added to p-queue's interval, so that the network's jitter draws it no 429. */
 const JITTER_MS = 50;
 
-function optionsFor({ server: { kind, limit, windowMs }, isTold, isAuto }: Scenario): ThrottleOptions {
+function optionsFor({
+  server: { kind, limit, windowMs },
+  isTold,
+  routes: routing,
+}: Scenario): ThrottleOptions {
+  if (routing === 'none') return ONE_LINE;
   const told =
     kind === 'bucket'
       ? tokenBucket({ capacity: limit, refill: limit, intervalMs: windowMs })
@@ -26,9 +33,10 @@ function optionsFor({ server: { kind, limit, windowMs }, isTold, isAuto }: Scena
     { match: ['/api/search', 'PUT /api/documents/:id'], merge: 'latest' },
     { match: 'POST /api/imports', background: true, mode: 'queue' },
   ];
-  const polls: ThrottleOptions = isAuto
-    ? { background: 'auto', merge: 'same', routes }
-    : { routes: [{ match: '/api/widgets/*', background: true, merge: 'same' }, ...routes] };
+  const polls: ThrottleOptions =
+    routing === 'auto'
+      ? { ...ONE_LINE, routes }
+      : { routes: [{ match: '/api/widgets/*', background: true, merge: 'same' }, ...routes] };
   return { ...polls, limits: isTold ? [told] : [] };
 }
 

@@ -1,11 +1,11 @@
-import { type Findings, isNarrowed, pickClients, pickScenarios, type Selection } from '../part';
+import { type Outcome, playBusyPage } from '../../rig/busy/page';
+import { type Scenario, scenarios } from '../../rig/busy/scenarios';
+import { type Findings, pickClients, pickScenarios, type Selection } from '../part';
 import { range, table } from '../report/markdown';
 import { type Client, clients, headgate } from './clients';
-import { type Outcome, playBusyPage } from './page';
-import { type Scenario, scenarios } from './scenarios';
 import { missedTargets, slowMs } from './targets';
 
-const SEEDS = [1, 2, 3];
+const SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
 
 const HEAD = [
   'Scenario',
@@ -23,10 +23,9 @@ const HEAD = [
 
 const seconds = (ms: number) => `${ms / 1000} s`;
 
-/** Every seed must meet every target. */
 function judge(scenario: Scenario, outcomes: Outcome[]): string {
-  const missed = new Set(outcomes.flatMap((outcome) => missedTargets(scenario, outcome)));
-  if (missed.size > 0) return `missed: ${[...missed].join(', ')}`;
+  const missed = missedTargets(scenario, outcomes);
+  if (missed.length > 0) return `missed: ${missed.join(', ')}`;
   const { aimMs } = scenario.stale;
   if (aimMs === undefined) return 'met';
   return outcomes.every(({ staleMs }) => staleMs <= aimMs) ? 'met, and the aim' : 'met, short of the aim';
@@ -41,8 +40,8 @@ function line(scenario: Scenario, client: Client, outcomes: Outcome[], label = c
   return [
     name,
     label,
-    `${failed} of ${actions.length}${failed ? ` (${Math.round((failed / actions.length) * 100)}%)` : ''}`,
-    `${over((outcome) => slowMs(outcome.actions) / 1000, 2)} s`,
+    `${failed} of ${actions.length}${failed ? ` (${((failed / actions.length) * 100).toFixed(1)}%)` : ''}`,
+    `${scenario.mayFail ? (slowMs(actions) / 1000).toFixed(2) : over((outcome) => slowMs(outcome.actions) / 1000, 2)} s`,
     `${outcomes.filter(({ isSaved }) => isSaved).length} of ${outcomes.length}`,
     over(({ refusals }) => refusals),
     `${over(({ staleMs }) => staleMs / 1000, 1)} s`,
@@ -65,7 +64,7 @@ export async function busyPart(selection: Selection): Promise<Findings> {
     for (const client of chosen) {
       const outcomes: Outcome[] = [];
       for (const seed of seeds) {
-        const outcome = await playBusyPage(scenario, client, seed);
+        const outcome = await playBusyPage(scenario, (network) => client.wrap(network, scenario), seed);
         outcomes.push(outcome);
         eachSeed.push(line(scenario, client, [outcome], `${client.name}, seed ${seed}`));
       }
@@ -73,9 +72,9 @@ export async function busyPart(selection: Selection): Promise<Findings> {
     }
 
   const sections = [
-    isNarrowed(selection) && seeds.length > 1 && table(HEAD, eachSeed),
+    selection.seeds && seeds.length > 1 && table(HEAD, eachSeed),
     table(HEAD, lines),
-    `Seeds: ${seeds.join(', ')}.`,
+    `Seeds: ${selection.seeds?.join(', ') ?? `1 to ${SEEDS.length}`}.`,
   ];
   return { markdown: sections.filter(Boolean).join('\n\n') };
 }

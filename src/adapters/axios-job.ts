@@ -73,6 +73,7 @@ export function axiosJob(
     passage,
     options: passage.isCounted ? false : config.throttle,
     signal,
+    hasBody: !!config.data,
     isSingleUse: isStream(config.data),
     isKeepalive: fetchOptions?.keepalive,
     isInFlight: false,

@@ -73,6 +73,7 @@ export function fetchJob(
     call,
     options: passage.isCounted ? false : options,
     signal: ownSignal,
+    hasBody: !!(init.body || (request && request.body !== null)),
     isSingleUse: isStream(init.body),
     isKeepalive,
     send: (extra, signal) => passage.send(() => send(...argumentsFor(extra, signal))),

@@ -69,9 +69,22 @@ export interface Gate {
   quotas?: string[];
   cycle?: Cycle;
   /** What background calls may spend at once, and what foreground calls have spent of late, as of an instant. */
-  spread?: { credit: number; foreground: number; at: number };
+  spread?: Spread;
   /** The states of this scope's buckets as a refusal left them, by their ids. */
   resync?: Record<string, unknown>;
+}
+
+export interface Spread {
+  credit: number;
+  foreground: number;
+  at: number;
+  /** What the user's latest action has spent and when it last did, and the most that one has spent of late. */
+  action?: [spent: number, at: number];
+  largest?: number;
+  /** What polls that could wait no longer have spent beyond the credit. */
+  debt?: number;
+  /** Background calls since the last poll of a hidden tab. */
+  seen?: number;
 }
 
 export interface Pause {

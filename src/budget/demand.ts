@@ -13,6 +13,7 @@ export interface Scope {
   id: string;
   meters: Meter[];
   concurrency: number;
+  headroom?: number;
 }
 
 /** Who makes a call. Credentials are compared in memory, and never stored. */
@@ -40,6 +41,10 @@ export interface Demand {
   connections: number;
   deadline: number;
   isBackground: boolean;
+  /** Whether it is in the background only as it seems to be a poll. */
+  isGuessed?: boolean;
+  /** Whether it is a poll of a hidden tab that shares its budget. */
+  isUnseen?: boolean;
   /** Until then, a newer call is likely to replace it. */
   replaceableUntil: number;
   /** Whether it has outlasted its deadline. */
@@ -52,7 +57,7 @@ export interface Demand {
 export interface Ticket
   extends Pick<
     Demand,
-    'scopes' | 'gateIds' | 'caller' | 'path' | 'cost' | 'quotas' | 'isBackground' | 'resend'
+    'scopes' | 'gateIds' | 'caller' | 'path' | 'cost' | 'quotas' | 'isBackground' | 'isUnseen' | 'resend'
   > {
   sentAt: number;
   /** The longest that it is taken to need to reach the server. */
@@ -80,13 +85,17 @@ export interface Outcome {
 
 export function scopeOf(
   scopeId: string,
-  { limits = [], concurrency = Infinity }: { limits?: readonly Limit[]; concurrency?: number },
+  {
+    limits = [],
+    concurrency = Infinity,
+    headroom,
+  }: { limits?: readonly Limit[]; concurrency?: number; headroom?: number },
 ): Scope {
   const meters: Meter[] = [];
   for (const limit of [...limits].sort((a, b) => a.capacity - b.capacity)) {
     meters.push({ id: uniqueId(limitId(scopeId, limit), meters), limit: limit as Algorithm });
   }
-  return { id: scopeId, meters, concurrency };
+  return { id: scopeId, meters, concurrency, headroom };
 }
 
 /** The scope that a refusal speaks of: the route if it has limits of its own, else the whole budget. */

@@ -101,6 +101,7 @@ export function reserve(
     cost,
     quotas,
     isBackground,
+    isUnseen: demand.isUnseen,
     resend,
     sentAt: now,
     holdMs,

@@ -33,5 +33,13 @@ export const describeCall = (
 
 export const isWrite = ({ method }: Call): boolean => !SAFE.includes(method);
 
-/** A call's URL as the server sees it. */
-export const addressOf = ({ url }: Call): string => url.origin + url.pathname + url.search;
+/** A query part with no name, or named `_`, whose value is a number. */
+const CACHE_BUSTER = /^(_?=)?\d*\.?\d+$/;
+
+/** What a call's URL names. Cache-busters and the ignored query parts are sent, but name nothing. */
+export function addressOf({ url }: Call, ignoreParams: readonly string[] = []): string {
+  const isIgnored = (part: string) => ignoreParams.some((name) => new URLSearchParams(part).has(name));
+  const parts = url.search.slice(1).split('&');
+  const kept = parts.filter((part) => part && !CACHE_BUSTER.test(part) && !isIgnored(part));
+  return `${url.origin}${url.pathname}?${kept.join('&')}`;
+}

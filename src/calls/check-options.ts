@@ -55,6 +55,8 @@ const ROUTE: Rules = { ...SCOPE, name: ofType('string'), bypass: ofType('boolean
 const THROTTLE: Rules = {
   ...SCOPE,
   routes: listOf(OBJECT),
+  ignoreParams: listOf(ofType('string')),
+  headroom: AMOUNT,
   maxQueue: COUNT,
   maxHoldMs: orAuto(AMOUNT),
   enabled: ofType('boolean'),

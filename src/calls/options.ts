@@ -46,7 +46,7 @@ export interface CallOptions {
   key?: string | ((call: Call) => string | null | undefined);
   /**
    * Marks calls that nobody is watching. They leave headroom for the rest, and are spread over the window.
-   * `'auto'` marks a GET once its URL is plainly being polled.
+   * `'auto'` marks polls: calls that repeat with nobody having done anything.
    * @default false
    * @example routes: [{ match: '/api/widgets/*', background: true }]
    */
@@ -128,6 +128,19 @@ export interface ThrottleOptions extends CallOptions {
    * @example routes: [{ match: '/auth/*', bypass: true }]
    */
   routes?: readonly Route[];
+  /**
+   * Query parts that name nothing, beside cache-busters such as `_=1700000000`. They are sent, but don't count when
+   * calls are compared: for polls, merging and write order.
+   * @default none
+   * @example ignoreParams: ['t', 'requestId']
+   */
+  ignoreParams?: readonly string[];
+  /**
+   * How much of the budget's limits and quotas background calls leave unspent.
+   * @default a quarter of a small limit and less of a large one, or more if the user's actions need it
+   * @example headroom: 20
+   */
+  headroom?: number;
   /**
    * The most calls that wait for one budget. When it is full, a higher priority displaces the newest call of the
    * lowest.

@@ -6,7 +6,7 @@ import { RULES } from '../rules';
 import type { Breaker } from '../rules/breaker';
 import { AMOUNT, check } from '../support/check';
 import { connectionsFor } from './browser';
-import type { Call } from './call';
+import { addressOf, type Call } from './call';
 import { checkOptions, keyText, MAX_WAIT_BY_MODE } from './check-options';
 import { compileMatch } from './match';
 import type { CallOptions, ThrottleOptions } from './options';
@@ -34,6 +34,7 @@ export interface Policy {
   rules: readonly Rule[];
   /** The whole budget's scope, then those of the routes. */
   scopes: Scope[];
+  addressOf(call: Call): string;
   /** The scopes that a call spends in. */
   scopesFor(call: Call | undefined): Scope[];
   /** The plan for a call, or for a task if there is none. `undefined` if the call is not throttled. */
@@ -74,6 +75,7 @@ export function compilePolicy(options: ThrottleOptions): Policy {
     options,
     rules: rulesOf(options),
     scopes,
+    addressOf: (call) => addressOf(call, options.ignoreParams),
     scopesFor: (call) => routeFor(call)?.scopes ?? [whole],
     plan(call, own = NONE) {
       if (own === false) return;

@@ -22,6 +22,7 @@ export function xhrJob(
     call,
     options: passage.isCounted ? false : undefined,
     signal,
+    hasBody: !!request.body,
     send: (extra, sharedSignal) =>
       passage.send(() => exchange(createXhr(), request, sharedSignal ?? signal, extra)),
     responseOf: ({ content, headers }) => ({

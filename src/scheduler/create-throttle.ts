@@ -109,6 +109,7 @@ export function createThrottle(options: ThrottleOptions = {}): Throttle {
       scheduler.change(scheduler.activeKeys());
       watch.refresh();
       scheduler.store.close?.();
+      scheduler.polls.stop();
     },
   };
   const wayIn: Dispatch = (job) => dispatch(scheduler, job);

@@ -1,5 +1,6 @@
-import { addressOf, type Call, isWrite } from '../calls/call';
+import { type Call, isWrite } from '../calls/call';
 import { checkFits } from '../calls/policy';
+import { setRecent } from '../support/recent';
 import { Errand } from './errand';
 import type { Job } from './job';
 import { Replacement } from './merge/latest';
@@ -19,7 +20,7 @@ export async function dispatch<Result>(scheduler: Scheduler, job: Job<Result>): 
   const madeAt = store.clock.now();
   waiter.waitingSince = madeAt;
   if (mayWrite) same.noteWrite();
-  if (plan.background) placeInBackground(scheduler, waiter, madeAt);
+  const onEnd = plan.background ? placeInBackground(scheduler, waiter, job) : undefined;
   if (plan.policy.options.enabled !== false) {
     if (plan.merge === 'latest') latest.add(waiter, job, madeAt);
     if (plan.merge === 'same') same.add(waiter, job);
@@ -40,8 +41,8 @@ export async function dispatch<Result>(scheduler: Scheduler, job: Job<Result>): 
   } finally {
     latest.remove(waiter, failure);
     if (mayWrite) same.noteWrite();
-    if (call && mayWrite && !waiter.flow) polls.noteWrite(call, store.clock.now());
-    else if (call && plan.background) polls.noteAnswer(call, madeAt, store.clock.now());
+    onEnd?.();
+    if (call && !waiter.flow) polls.noteAnswer(call, () => plan.policy.addressOf(call));
     const { outcome, waitedMs, attempts } = waiter;
     waiter.emit('settle', { outcome, waitedMs, attempts });
   }
@@ -49,21 +50,31 @@ export async function dispatch<Result>(scheduler: Scheduler, job: Job<Result>): 
 
 /** A write that is not throttled still bears on the calls that are. */
 async function sendWrite<Result>(scheduler: Scheduler, job: Job<Result>, call: Call): Promise<Result> {
-  scheduler.order.noteSend(call);
+  const address = scheduler.policy.addressOf(call);
+  scheduler.order.noteSend(call, address);
   scheduler.same.noteWrite();
   try {
     return await job.send();
   } finally {
     scheduler.same.noteWrite();
-    scheduler.polls.noteWrite(call, scheduler.store.clock.now());
+    scheduler.polls.noteAnswer(call, () => address);
   }
 }
 
-function placeInBackground({ polls }: Scheduler, waiter: Waiter, now: number): void {
-  const { call, background } = waiter.plan;
-  const load = call?.method === 'GET' ? polls.noteLoad(call, now) : 'first';
-  if (background === 'auto' && load !== 'poll') return;
-  const isPoll = load !== 'first';
-  waiter.flow = { isPoll, id: isPoll ? addressOf(call as Call) : waiter.demand.path };
-  waiter.demand.isBackground = true;
+const MAX_REPEATS = 200;
+
+/** Gives a function to call at the call's end, if there is a need. */
+function placeInBackground({ polls, repeats }: Scheduler, waiter: Waiter, { hasBody }: Job<unknown>) {
+  const { call, background, policy } = waiter.plan;
+  const address = call && policy.addressOf(call);
+  const [isGuessed, onEnd] =
+    background === 'auto' && call && address ? polls.note(call, address, hasBody) : [];
+  if (background === 'auto' && !isGuessed) return onEnd;
+  const isRepeat = call?.method === 'GET' && repeats.has(address as string);
+  if (address) setRecent(repeats, address, true, MAX_REPEATS);
+  const isPoll = isRepeat || !!isGuessed;
+  waiter.flow = { isPoll, id: isRepeat ? (address as string) : waiter.demand.path };
+  const isUnseen = isPoll && !!policy.options.share && globalThis.document?.visibilityState === 'hidden';
+  Object.assign(waiter.demand, { isBackground: true, isGuessed, isUnseen });
+  return onEnd;
 }

@@ -9,6 +9,8 @@ export interface Job<Result> {
   call?: Call;
   options: CallOptions | false | undefined;
   signal: AbortSignal | null | undefined;
+  /** Whether it has a body, as text or not. */
+  hasBody?: boolean;
   /** Whether the body can be sent only once. */
   isSingleUse?: boolean;
   /** Whether the call is meant to outlive its page, and so must leave before the page does. */

@@ -15,7 +15,7 @@ import { type Hold, PATIENCE_MS, type Scene } from '../budget/rule';
 import type { Transition } from '../budget/store';
 import { type ThrottleInfo, throttleInfo } from '../calls/errors';
 import { waitAskedBy } from '../feedback/reading';
-import { isBehindEdit, scopeClosedBy } from './order';
+import { isBehindEdit, rivalsOf, scopeClosedBy } from './order';
 import { ASIDE, type Queue } from './queue';
 import type { Waiter } from './waiter';
 
@@ -227,8 +227,8 @@ export class Pass {
     const queue = this.#queue;
     queue.move(waiter, ASIDE);
     if (waiter.flow) return;
-    for (const older of waiter.writes?.edits ?? []) {
-      if (older === waiter) return;
+    for (const older of rivalsOf(waiter)) {
+      if (older.id >= waiter.id) return;
       if (!older.flow || older.key !== waiter.key || !older.lineId) continue;
       queue.remove(older);
       older.flow = undefined;

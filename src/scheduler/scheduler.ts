@@ -34,7 +34,9 @@ export class Scheduler {
   readonly ledger: Caller['ledger'] = new Map();
   readonly hints = new Hints();
   readonly order = new WriteOrder();
-  readonly polls = new Polls();
+  readonly polls: Polls;
+  /** The addresses that background calls have asked for of late. */
+  readonly repeats = new Map<string, true>();
   readonly same = new SameCalls();
   readonly latest = new LatestCalls((waiter, reason) => {
     this.laneFor(waiter.key).abort(waiter, reason);
@@ -54,6 +56,7 @@ export class Scheduler {
     this.events = events;
     this.#onChange = onChange;
     this.store = share?.connect(local, (key) => this.change([key])) ?? local;
+    this.polls = new Polls(local.clock);
   }
 
   /** The key whose budget a key spends from. */
@@ -93,7 +96,7 @@ export class Scheduler {
   }
 
   noteSend({ id, key, plan, demand, writes, ticket }: Waiter): void {
-    if (writes) this.order.noteSend(plan.call as Call, id);
+    if (writes) this.order.noteSend(plan.call as Call, writes.address, id);
     const at = ticket?.sentAt ?? this.store.clock.now();
     this.sends[this.#sendCount++ % MAX_SENDS] = {
       at,
@@ -106,8 +109,8 @@ export class Scheduler {
 
   /** Lets the next edit to a call's URL go. */
   endTurn(waiter: Waiter): void {
-    const next = this.order.remove(waiter);
-    if (next) this.laneFor(next.key).change((pass) => pass.recall(next));
+    for (const next of this.order.remove(waiter))
+      if (next.lineId) this.laneFor(next.key).change((pass) => pass.recall(next));
   }
 
   laneFor(key: string): Lane {

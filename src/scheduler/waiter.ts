@@ -7,9 +7,11 @@ import type { Events, ThrottleEvents } from './events';
 
 /** The writes to one URL that are not yet answered. */
 export interface Writes {
-  /** Those that must keep their order, oldest first: all but POSTs. */
+  address: string;
+  /** Oldest first. */
+  all: Set<Waiter>;
+  /** Those that are no POST. */
   edits: Set<Waiter>;
-  count: number;
   /** Until one has waited, they go as the app makes them, side by side. */
   hasWaited: boolean;
   /** The ids of the newest write that has been sent, and of the newest edit. */
@@ -109,7 +111,7 @@ export class Waiter {
 
   /** Tells of a wait, once for each attempt. */
   noteWait(info: ThrottleInfo): void {
-    if (this.writes?.edits.has(this)) this.writes.hasWaited = true;
+    if (this.writes) this.writes.hasWaited = true;
     if (this.waitInfo) return;
     this.waitInfo = info;
     this.emit('wait', { info });

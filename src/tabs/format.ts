@@ -125,7 +125,16 @@ const isGate = shaped<Gate>({
   isGuest: optional(isFlag),
   quotas: optional(listOf(isText)),
   cycle: optional(isCycle),
-  spread: optional(shaped({ credit: isAmount, foreground: isAmount, at: isAmount })),
+  spread: optional(
+    shaped({
+      credit: isAmount,
+      foreground: isAmount,
+      at: isAmount,
+      action: optional(isPair),
+      largest: optional(isAmount), debt: optional(isAmount),
+      seen: optional(isAmount),
+    }),
+  ),
   resync: optional(tableOf(isPair)),
 });
 

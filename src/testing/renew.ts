@@ -44,6 +44,7 @@ function renewThrottle(throttle: Restartable): void {
     for (const waiter of lane.calls) if (!waiter.attempts) waiter.abort(reason);
   }
   store.close?.();
+  old.polls.stop();
   // What tabs share outlives a scheduler.
   throttle.reset();
   for (const listener of events.onRenew) tell(listener);

@@ -1,8 +1,22 @@
+import type { Spread } from '../../budget/budget';
 import type { Rule } from '../../budget/rule';
 import { type Supply, suppliesOf } from './supplies';
 
 /** What is kept for the foreground: enough for a few actions in a row, and ever less of a larger limit. */
 const headroomFor = (size: number) => Math.min(size / 4, 3 * Math.sqrt(size));
+
+/** It grows to hold this many of the user's largest actions, but never past this share of the limit. */
+const ACTIONS_KEPT = 2;
+const MOST_SHARE = 0.5;
+
+/** Foreground calls this close together are one action. More would join a run of keystrokes into one. */
+const ACTION_GAP_MS = 500;
+
+/** A large action is remembered for about this long. Less would forget between two saves. */
+const ACTION_MEMORY_MS = 600_000;
+
+/** On a tight budget, a hidden tab's poll goes after this many other background calls. */
+const SEEN_TO_UNSEEN = 7;
 
 /** An idle page keeps only this share of it. Less would make its first click wait, and more wastes the rate. */
 const IDLE_SHARE = 0.5;
@@ -34,7 +48,7 @@ const TIGHT_SHARE = 0.5;
  */
 export const headroom: Rule = {
   judge({ budget, now, demand }, say) {
-    const { isBackground, replaceableUntil, path } = demand;
+    const { isBackground, isGuessed, isUnseen, replaceableUntil, path } = demand;
     if (!isBackground && replaceableUntil <= now) return;
     for (const supply of suppliesOf(budget, now, demand)) {
       const { size, left, amount } = supply;
@@ -49,12 +63,18 @@ export const headroom: Rule = {
         });
       }
       if (!isBackground || !amount) continue;
-      const spreadAt = now + Math.ceil((amount - credit) / rate);
-      const until = Math.max(spreadAt, supply.readyAt(Math.min(size, amount + kept)));
+      // A hidden tab gets what the others leave unused, and a turn now and then.
+      const givesWay = isUnseen && (supply.gate.spread?.seen ?? 0) < SEEN_TO_UNSEEN;
+      const spare = givesWay ? Math.max(0, burstFor(size) - amount) * TIGHT_SHARE : 0;
+      const spreadAt = now + Math.ceil((amount + spare - credit) / rate);
+      const until = Math.max(spreadAt, supply.readyAt(Math.min(size, amount + kept + spare)));
       // As a window's end draws near, less is kept back.
-      const isEasing = supply.isRenewed && left >= amount;
+      const isEasing = supply.isRenewed && left >= amount && supply.headroom === undefined;
       const easedUntil = isEasing ? Math.min(until, Math.max(spreadAt, now + amount / rate)) : until;
-      say({ kind: 'fact', by: 'headroom', until: easedUntil, reach: 'alike' });
+      // That it is a poll is a guess. So it waits out its time, and then goes unless the budget is tight.
+      const isTight = left - amount < Math.max(kept, size * (givesWay ? 1 - LEAST_SHARE / 2 : TIGHT_SHARE));
+      const kind = isGuessed && !isTight ? 'guess' : 'fact';
+      say({ kind, by: 'headroom', until: easedUntil, earliestAt: isGuessed ? 0 : undefined, reach: 'alike' });
       say({ kind: 'room', calls: Math.max(1, Math.min(credit, left - kept) / amount) });
     }
   },
@@ -63,20 +83,36 @@ export const headroom: Rule = {
     if (ticket.isBackground) budget.hasBackground = true;
     if (!budget.hasBackground) return;
     for (const supply of suppliesOf(budget, now, ticket)) {
-      const { credit, foreground } = planFor(supply, now);
-      const [spent, watched] = ticket.isBackground ? [supply.amount, 0] : [0, supply.amount];
-      supply.gate.spread = { credit: Math.max(0, credit - spent), foreground: foreground + watched, at: now };
+      const { gate, amount } = supply;
+      const { credit, foreground, largest } = planFor(supply, now);
+      const balance = credit - (ticket.isBackground ? amount : 0);
+      const debt = Math.min(Math.max(0, -balance), burstFor(supply.size));
+      const spread = { ...gate.spread, credit: Math.max(0, balance), debt, foreground, largest, at: now };
+      if (ticket.isBackground) {
+        spread.seen = ticket.isUnseen ? 0 : (spread.seen ?? 0) + 1;
+      } else {
+        const [spent, at] = spread.action ?? [0, 0];
+        spread.action = [amount + (now - at <= ACTION_GAP_MS ? spent : 0), now];
+        spread.largest = Math.max(largest, Math.min(spread.action[0], supply.size * MOST_SHARE));
+        spread.foreground += amount;
+      }
+      gate.spread = spread;
     }
   },
 };
 
 /** What is kept back from background calls, the rate at which they may spend the rest, and how much they may now. */
-function planFor({ gate, size, left, amount, windowMs, resetMs, isRenewed, isBlind }: Supply, now: number) {
+function planFor(
+  { gate, size, left, amount, windowMs, resetMs, isRenewed, isBlind, headroom }: Supply,
+  now: number,
+) {
   const most = Math.max(amount, burstFor(size));
-  const spread = gate.spread ?? { credit: most, foreground: 0, at: now };
+  const spread: Spread = gate.spread ?? { credit: most, foreground: 0, at: now };
   const foreground = spread.foreground * Math.exp((spread.at - now) / FORECAST_MS);
-  const full = Math.floor(headroomFor(size) * (foreground < IDLE_SPENDING ? IDLE_SHARE : 1));
-  if (!windowMs) return { credit: most, foreground, kept: full, rate: 1 };
+  const largest = (spread.largest ?? 0) * Math.exp((spread.at - now) / ACTION_MEMORY_MS);
+  const needed = Math.max(headroomFor(size), Math.min(size * MOST_SHARE, ACTIONS_KEPT * largest));
+  const full = headroom ?? Math.floor(needed * (foreground < IDLE_SPENDING ? IDLE_SHARE : 1));
+  if (!windowMs) return { credit: most, foreground, largest, kept: full, rate: 1 };
 
   let kept = full * FIRM_SHARE;
   // Where the window's end can't be seen coming, the rate must leave room for a burst at its start.
@@ -87,7 +123,7 @@ function planFor({ gate, size, left, amount, windowMs, resetMs, isRenewed, isBli
   } else if (resetMs) freeRate = Math.min(freeRate, (left - full) / resetMs + foreground / FORECAST_MS);
   const rate = Math.max(freeRate - foreground / FORECAST_MS, (size * LEAST_SHARE) / windowMs);
   // A count that stays nearly full shows room to spare, whatever its window was taken to be.
-  const shownCredit = resetMs ? 0 : most - (size - left);
-  const credit = Math.min(most, Math.max(shownCredit, spread.credit + rate * (now - spread.at)));
-  return { credit, foreground, kept, rate };
+  const shownCredit = resetMs ? -Infinity : most - (size - left);
+  const credit = Math.min(most, Math.max(shownCredit, spread.credit - (spread.debt ?? 0) + rate * (now - spread.at)));
+  return { credit, foreground, largest, kept: headroom ?? kept, rate };
 }

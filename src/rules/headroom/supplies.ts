@@ -19,6 +19,8 @@ export interface Supply {
   isRenewed?: boolean;
   /** Whether nothing tells when any of it comes back, so that only spending more can show it. */
   isBlind?: boolean;
+  /** The headroom that the app has set for it. */
+  headroom?: number;
   /** When it will have this much left. */
   readyAt(amount: number): number;
 }
@@ -42,6 +44,7 @@ export function suppliesOf(
       size: limit.capacity,
       left: unspent(gate, limit, now),
       amount: amountFor(limit, cost),
+      headroom: scopes[0]?.meters.some((meter) => meter.id === id) ? scopes[0].headroom : undefined,
       windowMs: limit.drips ? undefined : limit.periodMs,
       readyAt: (amount) =>
         gate.held.total + amount > limit.capacity
@@ -90,6 +93,7 @@ function supplyOf(
     windowMs,
     resetMs: hasReset && resetAt > now ? resetAt - now : undefined,
     isRenewed,
+    headroom: scopes[0]?.headroom,
     isBlind: !hasReset && !twin,
     readyAt: (amount) => (left >= amount ? now : Math.max(resetAt, heardAt + (amount - left) * tokenMs)),
   };

@@ -1,4 +1,4 @@
-import { addressOf, type Call, isWrite } from '../../calls/call';
+import { type Call, isWrite } from '../../calls/call';
 import { abortError, onAbort, reasonOf } from '../../support/abort';
 import type { Job } from '../job';
 import type { Waiter } from '../waiter';
@@ -98,6 +98,7 @@ export class LatestCalls {
 
   #replace(older: Entry, newer: Entry): void {
     const kind = older.job.variant?.();
+    const { addressOf } = newer.waiter.plan.policy;
     const [a, b] = [older.job.call, newer.job.call] as [Call, Call];
     // A read's headers may say whose data it is. A write's differ in such things as the version that it builds on.
     const isAlike = addressOf(a) === addressOf(b) && (isWrite(a) || textOf(a.headers) === textOf(b.headers));

@@ -1,5 +1,4 @@
 import type { Outcome } from '../../budget/demand';
-import { addressOf } from '../../calls/call';
 import { onAbort, reasonOf } from '../../support/abort';
 import { toHeaders } from '../../support/headers';
 import { Attempt, isTimeout } from '../attempt';
@@ -31,7 +30,13 @@ export class SameCalls {
   add(waiter: Waiter, { call, variant, isKeepalive }: Job<unknown>): void {
     const kind = call && ['GET', 'HEAD'].includes(call.method) && !isKeepalive ? variant?.() : undefined;
     if (!call || kind === undefined) return;
-    const id = JSON.stringify([waiter.plan.key, call.method, addressOf(call), kind, textOf(call.headers)]);
+    const id = JSON.stringify([
+      waiter.plan.key,
+      call.method,
+      waiter.plan.policy.addressOf(call),
+      kind,
+      textOf(call.headers),
+    ]);
     const equals = this.#calls.get(id) ?? { id, calls: new Set() };
     waiter.equals = equals;
     waiter.isDouble = equals.calls.size > 0;

@@ -1,5 +1,6 @@
-import { sleep } from '../../rig/clock';
-import { between, seededRandom } from '../../rig/random';
+import { sleep } from '../clock';
+import type { Hands } from '../input';
+import { between, seededRandom } from '../random';
 
 /** Makes a call, and says whether it succeeded. */
 export type Send = (path: string, init?: RequestInit) => Promise<boolean>;
@@ -14,23 +15,25 @@ export interface Action {
 /** Makes an action's calls. Resolves when the last has been made, to the answers that decide the action. */
 type Habit = (random: () => number) => Promise<Promise<boolean>[]>;
 
-/** Calls once for each keystroke. Only the last one's answer matters to the person typing. */
-async function type(keys: number, apartMs: number, call: (typed: number) => Promise<boolean>) {
-  for (let typed = 1; typed < keys; typed++) {
-    call(typed);
-    await sleep(apartMs);
-  }
-  return [call(keys)];
-}
-
 /** Someone who clicks, searches and edits for `durationMs`, at seeded times that no answer changes. */
-export async function playUser(send: Send, seed: number, durationMs: number) {
+export async function playUser(send: Send, hands: Hands, seed: number, durationMs: number) {
   const endAt = Date.now() + durationMs;
   const actions: Promise<Action>[] = [];
   let edits = 0;
   let lastText: string | undefined;
 
+  /** Calls once for each keystroke. Only the last one's answer matters to the person typing. */
+  async function type(keys: number, apartMs: number, call: (typed: number) => Promise<boolean>) {
+    for (let typed = 1; ; typed++) {
+      hands.press();
+      const answer = call(typed);
+      if (typed === keys) return [answer];
+      await sleep(apartMs);
+    }
+  }
+
   const click: Habit = async (random) => {
+    hands.click();
     const item = `/api/items/${between(random, 1, 1000)}`;
     return [item, `${item}/comments`, `${item}/history`]
       .slice(0, between(random, 1, 3))

@@ -1,4 +1,5 @@
-import type { dialects } from '../../rig/servers';
+import type { Delay } from '../network';
+import type { dialects } from '../servers';
 
 export interface Scenario {
   name: string;
@@ -6,13 +7,18 @@ export interface Scenario {
   server: { kind: 'fixed' | 'bucket'; limit: number; windowMs: number; dialect: keyof typeof dialects };
   /** Whether headgate is told the limit. p-queue always is. */
   isTold?: boolean;
-  /** The widgets have no route, and the throttle finds the polls by itself. */
-  isAuto?: boolean;
+  /** By default the widgets, the search and the document have routes. With `'auto'` the widgets have none. */
+  routes?: 'auto' | 'none';
+  /** What each poll adds to its URL: the time, or where its widget has got to. */
+  query?: 'busters' | 'cursors';
+  delay?: Delay;
+  /** The share of the user's actions that may fail, over all seeds. Where one is given, freshness has only an aim. */
+  mayFail?: number;
   durationMs: number;
   /** So many POSTs are made at once, 30 s in. */
   bulkCalls?: number;
   /** The longest that a widget may go unrefreshed. */
-  stale: { targetMs: number; aimMs?: number };
+  stale: { targetMs?: number; aimMs?: number };
 }
 
 const MINUTE = 60_000;
@@ -23,9 +29,15 @@ const dashboard = {
   stale: { targetMs: 45_000, aimMs: 20_000 },
 } as const;
 
+const oneLine = { ...dashboard, routes: 'none', mayFail: 0.01, stale: { aimMs: 30_000 } } as const;
+
 export const scenarios: Scenario[] = [
+  { ...oneLine, name: 'one-line' },
+  { ...oneLine, name: 'one-line-busters', query: 'busters' },
+  { ...oneLine, name: 'one-line-cursors', query: 'cursors', mayFail: 0.02 },
   { ...dashboard, name: 'dashboard' },
-  { ...dashboard, name: 'dashboard-auto', isAuto: true },
+  { ...dashboard, name: 'dashboard-auto', routes: 'auto' },
+  { ...dashboard, name: 'dashboard-far', delay: [60, 200] },
   { ...dashboard, name: 'dashboard-told', isTold: true },
   {
     ...dashboard,

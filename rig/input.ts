@@ -1,0 +1,28 @@
+/** What a user does, as the events that a browser would fire on the global object. */
+export interface Hands {
+  click(): void;
+  press(key?: string): void;
+}
+
+/** Runs `story` with globals that pass for a page. It replaces them: run one at a time. */
+export async function onPage<T>(story: (hands: Hands) => Promise<T>): Promise<T> {
+  const window = new EventTarget();
+  const globals = {
+    document: { visibilityState: 'visible' },
+    addEventListener: window.addEventListener.bind(window),
+    removeEventListener: window.removeEventListener.bind(window),
+  };
+  function fire(types: string[], more?: object): void {
+    for (const type of types) window.dispatchEvent(Object.assign(new Event(type), more));
+  }
+
+  Object.assign(globalThis, globals);
+  try {
+    return await story({
+      click: () => fire(['pointerdown', 'pointerup', 'click']),
+      press: (key = 'a') => fire(['keydown', 'input'], { key }),
+    });
+  } finally {
+    for (const name in globals) Reflect.deleteProperty(globalThis, name);
+  }
+}

@@ -1,0 +1,49 @@
+/** These ask for something, so a call may follow once a handler or an effect has run. So does Enter. */
+const COMMANDS = ['pointerdown', 'pointerup', 'click', 'drop', 'popstate'];
+const EVENTS = [...COMMANDS, 'keydown', 'input', 'wheel'];
+
+/** Keys and answers come many times as often as commands, so a call must follow one that much sooner to be its doing. */
+const CUE_RATIO = 10;
+
+/** What the user has done of late, and what has come of it. */
+export class Activity {
+  /** Whether input can be heard at all. In Node or a worker it can't. */
+  isHeard = 'document' in globalThis;
+  /** The last input of any kind. What came before the first call is not known, so it starts as now. */
+  inputAt: number;
+  #commandAt = -Infinity;
+  #keyAt = -Infinity;
+  #answer = { at: -Infinity, callId: '' };
+  readonly #now: () => number;
+
+  constructor(now: () => number) {
+    this.#now = now;
+    this.inputAt = now();
+    for (const type of EVENTS) globalThis.addEventListener?.(type, this, { capture: true, passive: true });
+  }
+
+  handleEvent({ type, key }: KeyboardEvent): void {
+    this.isHeard = true;
+    this.inputAt = this.#now();
+    if (COMMANDS.includes(type) || key === 'Enter') this.#commandAt = this.inputAt;
+    else this.#keyAt = this.inputAt;
+  }
+
+  /** An action goes on from the answer to one of its calls. After a write, a refetch is as likely as after a click. */
+  noteAnswer(callId: string, kind: 'read' | 'write'): void {
+    this.#answer = { at: this.#now(), callId };
+    if (kind === 'write') this.#commandAt = this.#answer.at;
+  }
+
+  /** How slow a click's handler would have to be, for a call made now to be the user's doing. */
+  lagMs(callId: string, now: number): number {
+    const { at, callId: answeredId } = this.#answer;
+    // A call that follows its own answer is a loop.
+    if (answeredId === callId && at >= this.inputAt) return Infinity;
+    return Math.min(now - this.#commandAt, CUE_RATIO * (now - Math.max(this.#keyAt, at)));
+  }
+
+  stop(): void {
+    for (const type of EVENTS) globalThis.removeEventListener?.(type, this, { capture: true });
+  }
+}
