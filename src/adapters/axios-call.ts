@@ -1,5 +1,5 @@
 import axios, { type AxiosRequestConfig, type InternalAxiosRequestConfig as Config } from 'axios';
-import { type Call, describeCall } from '../calls/call';
+import { type Call, describeCall } from '../core/call';
 import { toHeaders } from '../support/headers';
 import { pinUrl } from './url';
 

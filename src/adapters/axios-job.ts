@@ -1,14 +1,14 @@
 import axios, { type AxiosAdapter, type InternalAxiosRequestConfig as Config } from 'axios';
-import { SHOULD_RETRY, shortCircuitAnswer } from '../calls/short-circuit';
-import type { Job } from '../scheduler/job';
-import type { Throttle } from '../scheduler/throttle';
+import type { Job } from '../core/job';
+import { SHOULD_RETRY, shortCircuitAnswer } from '../core/short-circuit';
+import type { ThrottleWith } from '../core/use';
 import { toHeaders } from '../support/headers';
 import { callOf, pinnedUrl, urlOf } from './axios-call';
 import { copyResult, jsonOf, type Result, standIn } from './axios-result';
 import { fetchedFor, isRedirected } from './axios-transport';
 import { closeBody, copyBody, isStream } from './body';
+import { keepaliveSender } from './keepalive';
 import { Passage } from './passage';
-import { isReadWithBody, variantOf } from './variant';
 
 export interface AxiosJob extends Job<Result> {
   readonly passage: Passage;
@@ -50,7 +50,7 @@ async function attempt(adapter: AxiosAdapter, config: Config, changes?: Partial<
 }
 
 export function axiosJob(
-  throttle: Throttle,
+  throttle: ThrottleWith,
   adapter: AxiosAdapter,
   config: Config,
   signal: AbortSignal | undefined,
@@ -60,11 +60,12 @@ export function axiosJob(
   const call = callOf(url, config);
   const passage = new Passage(throttle, call, fetchOptions);
   config.data &&= copyBody(config.data);
+  const sendKeepalive = fetchOptions?.keepalive && keepaliveSender(config.data);
 
-  function changesFor(sharedSignal?: AbortSignal): Partial<Config> | undefined {
+  function changesFor(sharedSignal?: AbortSignal, keepalive?: boolean): Partial<Config> | undefined {
     let changes = job.isLate ? pinnedUrl(url, call, config) : undefined;
     if (sharedSignal) changes = { ...changes, signal: sharedSignal, cancelToken: undefined };
-    const signed = passage.sign(fetchOptions);
+    const signed = passage.sign(keepalive === false ? { ...fetchOptions, keepalive } : fetchOptions);
     return signed === fetchOptions ? changes : { ...changes, fetchOptions: signed };
   }
 
@@ -73,7 +74,8 @@ export function axiosJob(
     passage,
     options: passage.isCounted ? false : config.throttle,
     signal,
-    hasBody: !!config.data,
+    hasBody: config.data != null,
+    cache: fetchOptions?.cache,
     isSingleUse: isStream(config.data),
     isKeepalive: fetchOptions?.keepalive,
     isInFlight: false,
@@ -81,8 +83,9 @@ export function axiosJob(
     send(extra, sharedSignal) {
       job.isInFlight = true;
       if (extra) config.headers = new axios.AxiosHeaders(headers).set(Object.fromEntries(extra), true);
-      const changes = changesFor(sharedSignal);
-      return passage.send(() => attempt(adapter, config, changes));
+      const transmit = (keepalive?: boolean) =>
+        passage.send(() => attempt(adapter, config, changesFor(sharedSignal, keepalive)));
+      return sendKeepalive ? sendKeepalive(transmit) : transmit();
     },
     responseOf({ response }) {
       job.isInFlight = false;
@@ -99,10 +102,10 @@ export function axiosJob(
       if (isStream(data)) closeBody(data);
     },
     shortCircuit: (info, body) => standIn(shortCircuitAnswer(info, call, body), call, config, adapter),
-    variant() {
-      if (config.responseType === 'stream' || isReadWithBody(call.method, config.data)) return;
+    settings() {
+      if (config.responseType === 'stream') return;
       const settings = Object.entries(config).filter(([name]) => !NOT_SETTINGS.test(name));
-      return variantOf('axios', adapter, Object.fromEntries(settings));
+      return ['axios', adapter, Object.fromEntries(settings)];
     },
     adopt: async (result) => copyResult(result, config),
   };

@@ -3,8 +3,8 @@ import axios, {
   type AxiosResponse,
   type InternalAxiosRequestConfig as Config,
 } from 'axios';
-import type { Call } from '../calls/call';
-import type { shortCircuitAnswer } from '../calls/short-circuit';
+import type { Call } from '../core/call';
+import type { shortCircuitAnswer } from '../core/short-circuit';
 import { nameOf } from './axios-transport';
 import { copyData, isStream } from './body';
 import { streamError } from './endless';

@@ -3,7 +3,7 @@ import axios, {
   type AxiosResponse,
   type InternalAxiosRequestConfig as Config,
 } from 'axios';
-import type { Call } from '../calls/call';
+import type { Call } from '../core/call';
 import { hasEndedElsewhere } from './url';
 
 type Fetch = typeof fetch;

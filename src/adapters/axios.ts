@@ -4,14 +4,13 @@ import axios, {
   type AxiosResponse,
   type InternalAxiosRequestConfig,
 } from 'axios';
-import type { CallOptions } from '../calls/options';
-import type { Dispatch } from '../scheduler/job';
-import type { Throttle } from '../scheduler/throttle';
+import { insideOf } from '../core/inside';
+import type { CallOptions } from '../core/options';
+import type { ThrottleWith } from '../core/use';
 import { onAbort } from '../support/abort';
 import { invalid } from '../support/check';
 import { type AxiosJob, axiosJob, ownError } from './axios-job';
 import { adapterFor, nameOf } from './axios-transport';
-import { dispatchOf } from './dispatch';
 
 declare module 'axios' {
   interface AxiosRequestConfig {
@@ -23,7 +22,7 @@ declare module 'axios' {
 type Config = InternalAxiosRequestConfig;
 
 /** It knows its throttle, so that a config which comes round again is not gated twice. */
-type GatedAdapter = AxiosAdapter & { throttle?: Throttle };
+type GatedAdapter = AxiosAdapter & { throttle?: ThrottleWith };
 
 /** One signal for both of axios's ways to cancel, and a function that stops watching them. */
 function cancellationOf({ signal, cancelToken }: Config): [AbortSignal | undefined, (() => void)?] {
@@ -43,8 +42,7 @@ function cancellationOf({ signal, cancelToken }: Config): [AbortSignal | undefin
 }
 
 async function sendGated(
-  throttle: Throttle,
-  dispatch: Dispatch,
+  throttle: ThrottleWith,
   given: Config['adapter'],
   config: Config,
 ): Promise<AxiosResponse> {
@@ -53,7 +51,7 @@ async function sendGated(
   let job: AxiosJob | undefined;
   try {
     job = axiosJob(throttle, adapter, config, signal);
-    const dispatched = dispatch(job);
+    const dispatched = insideOf(throttle).current().dispatch(job);
     job.isLate = true;
     const { response, error } = await dispatched;
     const header = job.passage.handOver(response);
@@ -81,8 +79,8 @@ async function sendGated(
  * Instances made with `axios.create()` inherit no interceptors, so attach each.
  * @example const detach = throttleAxios(throttle, axios);
  */
-export function throttleAxios(throttle: Throttle, instance: AxiosInstance): () => void {
-  const dispatch = dispatchOf(throttle);
+export function throttleAxios(throttle: ThrottleWith, instance: AxiosInstance): () => void {
+  insideOf(throttle);
   if (!instance?.interceptors) invalid('instance', typeof instance, 'an axios instance');
 
   // Swapping the adapter puts the wait after every interceptor and transform. So a retry repeats none of them,
@@ -93,7 +91,7 @@ export function throttleAxios(throttle: Throttle, instance: AxiosInstance): () =
     const gated: GatedAdapter = (final) => {
       // The config goes on to `error.config`, which apps submit again.
       if (final.adapter === gated) final.adapter = given;
-      return sendGated(throttle, dispatch, given, final);
+      return sendGated(throttle, given, final);
     };
     gated.throttle = throttle;
     config.adapter = gated;

@@ -39,3 +39,21 @@ export function closeBody(body: unknown): void {
   // node-fetch gives the end of a chain of pipes, whose start holds the connection.
   if (stream.pipe) stream.once?.('unpipe', closeBody).destroy();
 }
+
+/** Reads a body to its end, and says whether that came within so many bytes. If not, it reads no further. */
+export async function isWithin(
+  reader: ReadableStreamDefaultReader<Uint8Array>,
+  maxBytes: number,
+): Promise<boolean> {
+  try {
+    for (let size = 0; size <= maxBytes; ) {
+      const { done, value } = await reader.read();
+      if (done) return true;
+      size += value.length;
+    }
+  } catch {
+    // It broke off, which whoever reads it in earnest will hear.
+  }
+  closeBody(reader);
+  return false;
+}

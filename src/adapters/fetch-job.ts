@@ -1,13 +1,13 @@
-import { describeCall } from '../calls/call';
-import { SHOULD_RETRY, shortCircuitAnswer } from '../calls/short-circuit';
-import type { Job } from '../scheduler/job';
-import type { Throttle } from '../scheduler/throttle';
+import { describeCall } from '../core/call';
+import type { Job } from '../core/job';
+import { SHOULD_RETRY, shortCircuitAnswer } from '../core/short-circuit';
+import type { ThrottleWith } from '../core/use';
 import { closeBody, copyBody, isStream } from './body';
+import { keepaliveSender } from './keepalive';
 import { Passage } from './passage';
-import { cloneRequest, hasNewHeaders, isRequest, settingsOf } from './request';
-import { copyResponse, dress, readJson } from './response';
+import { boundBody, cloneRequest, hasNewHeaders, isRequest, settingsOf } from './request';
+import { dress } from './response';
 import { pinUrl } from './url';
-import { isReadWithBody, variantOf } from './variant';
 
 /** With inherited members too, as fetch reads them: an init may itself be a Request. */
 function copyOf<T>(source: T | undefined): Partial<T> {
@@ -23,7 +23,7 @@ const isEmpty = (init: RequestInit) => Object.values(init).every((value) => valu
  * @param transport The fetch that `send` leads to.
  */
 export function fetchJob(
-  throttle: Throttle,
+  throttle: ThrottleWith,
   send: typeof fetch,
   transport: unknown,
   input: RequestInfo | URL,
@@ -44,13 +44,20 @@ export function fetchJob(
 
   // The caller may change its URL, headers or body, and the page its address, while the call waits.
   const target = request ?? pinUrl(`${input}`, call);
+  const page = globalThis.location?.href;
   init.headers &&= Symbol.iterator in init.headers ? new Headers(init.headers) : { ...init.headers };
   init.body &&= copyBody(init.body);
+  // A Request's body can be read once, so each attempt gets a copy.
+  const bodyHolder = request?.body !== null && init.body == null ? request : undefined;
+  const sendKeepalive = isKeepalive && keepaliveSender(bodyHolder ?? init.body);
 
   /** What fetch is called with for one attempt. */
-  function argumentsFor(extra?: Headers, sharedSignal?: AbortSignal): Parameters<typeof fetch> {
-    // A Request's body can be read once, so each attempt gets a copy.
-    const clone = request && request.body !== null && init.body == null ? cloneRequest(request) : undefined;
+  function argumentsFor(
+    extra?: Headers,
+    sharedSignal?: AbortSignal,
+    keepalive?: boolean,
+  ): Parameters<typeof fetch> {
+    const clone = bodyHolder && cloneRequest(bodyHolder);
     // In Node a clone stops following its signal at the next garbage collection.
     const signal = sharedSignal ?? (clone && ownSignal);
     const changes: RequestInit = {};
@@ -58,7 +65,9 @@ export function fetchJob(
     if (extra || (request && !init.headers && hasNewHeaders(request, call)))
       changes.headers = Object.fromEntries([...call.headers, ...(extra ?? [])]);
     // Firefox lets a call outlive its tab only if the init says so.
-    if (request && isKeepalive) changes.keepalive = true;
+    if (isKeepalive && (request || !keepalive)) changes.keepalive = keepalive;
+    const referrer = init.referrer ?? request?.referrer ?? 'about:client';
+    if (referrer === 'about:client' && page !== globalThis.location?.href) changes.referrer = page;
     if (isEmpty(changes)) return [clone ?? target, passage.sign(givenInit && init)];
 
     // Any member of an init resets a Request's referrer, and ours must not.
@@ -69,36 +78,39 @@ export function fetchJob(
     return [clone ?? target, passage.sign({ ...base, ...changes })];
   }
 
+  function transmit(...changes: Parameters<typeof argumentsFor>): Promise<Response> {
+    const sent = passage.send(() => send(...argumentsFor(...changes)));
+    const stopWatching = bodyHolder && boundBody(bodyHolder, () => Object.assign(job, { isSingleUse: true }));
+    return stopWatching ? Promise.resolve(sent).finally(stopWatching) : sent;
+  }
+
   const job: Job<Response> = {
     call,
     options: passage.isCounted ? false : options,
     signal: ownSignal,
-    hasBody: !!(init.body || (request && request.body !== null)),
+    hasBody: init.body != null || (!!bodyHolder && !/^(GET|HEAD)$/.test(call.method)),
     isSingleUse: isStream(init.body),
     isKeepalive,
-    send: (extra, signal) => passage.send(() => send(...argumentsFor(extra, signal))),
+    cache: init.cache ?? request?.cache,
+    send: (extra, signal) =>
+      sendKeepalive
+        ? sendKeepalive((keepalive) => transmit(extra, signal, keepalive))
+        : transmit(extra, signal),
     responseOf: (response) => ({
       status: response.status,
       headers: response.headers,
       redirected: response.redirected,
       isFinal: passage.isFinal(response.status >= 400 && response.headers?.get?.(SHOULD_RETRY), response),
     }),
-    answerOf: (response) => ({
-      status: response.status,
-      headers: response.headers,
-      json: () => readJson(response),
-    }),
     discard: (response) => closeBody(response.body),
     shortCircuit(info, body) {
       const answer = shortCircuitAnswer(info, call, body);
       return dress(new Response(answer.body, answer), { url: answer.url });
     },
-    variant() {
+    settings() {
       const { method, headers, body, signal, priority, ...settings } = init;
-      if (!isReadWithBody(call.method, body))
-        return variantOf(transport, settings, request && settingsOf(request));
+      return [transport, settings, request && settingsOf(request)];
     },
-    adopt: copyResponse,
   };
   return { job, passage };
 }

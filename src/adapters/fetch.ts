@@ -1,13 +1,13 @@
-import type { Throttle } from '../scheduler/throttle';
+import { insideOf } from '../core/inside';
+import type { CoreFetch, FeatureName, ThrottleWith } from '../core/use';
 import { check, FUNCTION } from '../support/check';
-import { dispatchOf } from './dispatch';
 import { fetchJob } from './fetch-job';
 import { dress } from './response';
 
 type Fetch = typeof fetch;
 
 /** The throttle whose call is being handed to the global fetch at this instant. */
-let sender: Throttle | undefined;
+let sender: object | undefined;
 
 /** Every function that has been seen as the global fetch. */
 const installed = new WeakSet<Fetch>();
@@ -19,8 +19,13 @@ const noteGlobal = () => installed.add(Object(globalThis.fetch));
  * @param inner The fetch to wrap. Default: the global one.
  * @example const api = throttleFetch(throttle);
  */
-export function throttleFetch(throttle: Throttle, inner?: Fetch): Fetch {
-  const dispatch = dispatchOf(throttle);
+export function throttleFetch<Features>(
+  throttle: { readonly features: Features } & ThrottleWith,
+  inner?: Fetch,
+): CoreFetch<keyof Features & FeatureName>;
+export function throttleFetch(throttle: ThrottleWith, inner?: Fetch): Fetch;
+export function throttleFetch(throttle: ThrottleWith, inner?: Fetch): Fetch {
+  const { current } = insideOf(throttle);
   if (inner !== undefined) check('fetch', inner, FUNCTION);
 
   // The global fetch is looked up at each call, so that mocks such as msw work. But if it leads back to this
@@ -42,7 +47,7 @@ export function throttleFetch(throttle: Throttle, inner?: Fetch): Fetch {
   const wrapper: Fetch = async (input, init) => {
     if (sender === throttle) return (inner ?? original)(input, init);
     const { job, passage } = fetchJob(throttle, send, inner ?? globalThis.fetch, input, init);
-    const response = await dispatch(job);
+    const response = await current().dispatch(job);
     const header = passage.handOver(response);
     if (!header) return response;
     const headers = new Headers(response.headers);

@@ -1,7 +1,7 @@
-import type { Call } from '../calls/call';
-import { SHOULD_RETRY } from '../calls/short-circuit';
-import { interpret, type RawResponse } from '../feedback/reading';
-import type { Throttle } from '../scheduler/throttle';
+import type { Call } from '../core/call';
+import { interpret, type RawResponse } from '../core/reading';
+import { SHOULD_RETRY } from '../core/short-circuit';
+import type { ThrottleWith } from '../core/use';
 import { type Step, shared } from './shared';
 
 const STEP = Symbol.for('headgate.step');
@@ -22,7 +22,7 @@ export class Passage {
   #isRead = false;
 
   /** @param init The call's fetch options, if it has any. */
-  constructor(throttle: Throttle, call: Call, init?: object) {
+  constructor(throttle: ThrottleWith, call: Call, init?: object) {
     const { sending } = shared();
     const before: Step | undefined =
       Object(init)[STEP]?.() ?? (sending && endOf(sending.call) === endOf(call) ? sending : undefined);
@@ -71,6 +71,8 @@ export class Passage {
     if (this.#attempts === 1 && !this.#isRead) return;
     const state = shared();
     state.handedOver.set(form, ++state.serial);
-    if (this.#attempts > 1 && interpret(answer).refused) return [SHOULD_RETRY, 'false'];
+    // To tell whether a 403 is a refusal may take its quotas.
+    if (this.#attempts > 1 && (answer.status === 403 || interpret(answer).refused))
+      return [SHOULD_RETRY, 'false'];
   }
 }

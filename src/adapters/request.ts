@@ -1,4 +1,8 @@
-import type { Call } from '../calls/call';
+import type { Call } from '../core/call';
+import { closeBody, isWithin } from './body';
+
+/** The most of a streamed body that is kept in memory, in case it has to be sent again. */
+const MAX_KEPT_BYTES = 4_000_000;
 
 /** The members of a Request that shape its answer. */
 const SETTINGS = [
@@ -11,7 +15,9 @@ const SETTINGS = [
   'referrerPolicy',
 ] as const;
 
-export const isRequest = (input: RequestInfo | URL): input is Request => 'clone' in Object(input);
+/** By shape, for those of frames and polyfills. The URLs of some libraries have a `clone` too. */
+export const isRequest = (input: RequestInfo | URL): input is Request =>
+  'clone' in Object(input) && 'method' in Object(input);
 
 /** Where Node 20 and 22 keep a Request's `dispatcher`. Their `clone()` drops it. */
 const dispatcherKey = (request: Request) =>
@@ -30,3 +36,31 @@ export function cloneRequest(request: Request): Request {
 /** The app may have reused the Request for its next call, with other headers. */
 export const hasNewHeaders = (request: Request, call: Call): boolean =>
   JSON.stringify([...request.headers]) !== JSON.stringify([...call.headers]);
+
+/** Nothing says whether a Request's body is a stream, but only those are refused in 'no-cors' mode. */
+function isStreamed(request: Request): boolean {
+  let copy = request.clone();
+  try {
+    copy = new Request(copy, { mode: 'no-cors', method: 'POST' });
+    return false;
+  } catch {
+    return true;
+  } finally {
+    closeBody(copy.body);
+  }
+}
+
+/**
+ * While a copy of a Request is sent, the Request keeps all that has been read. So a long stream is let go, and
+ * `onLetGo` is told. Gives a function that stops watching.
+ */
+export function boundBody(request: Request, onLetGo: () => void): (() => void) | undefined {
+  if (!request.body?.getReader || !isStreamed(request)) return;
+  const reader = (request.clone().body as ReadableStream<Uint8Array>).getReader();
+  isWithin(reader, MAX_KEPT_BYTES).then((isShort) => {
+    if (isShort) return;
+    closeBody(request.body);
+    onLetGo();
+  });
+  return () => closeBody(reader);
+}

@@ -1,9 +1,9 @@
-import type { Call } from '../calls/call';
-import type { Throttle } from '../scheduler/throttle';
+import type { Call } from '../core/call';
+import type { ThrottleWith } from '../core/use';
 
 /** A throttle that a call has been through, and the step before it. */
 export interface Step {
-  throttle: Throttle;
+  throttle: ThrottleWith;
   call: Call;
   before: Step | undefined;
 }
@@ -13,7 +13,7 @@ interface Shared {
   /** The latest step of the call that is being handed to its transport at this instant. */
   sending?: Step;
   /** The latest install of `throttleGlobals`. */
-  globals?: { throttle: Throttle; undo(): void };
+  globals?: { throttle: ThrottleWith; undo(): void };
   /** Counts up, for the numbers in the two maps. */
   serial: number;
   /** When each answer left a throttle. */

@@ -1,4 +1,4 @@
-import type { Call } from '../calls/call';
+import type { Call } from '../core/call';
 
 /** A call's URL, in a form that still means the same after the page has changed its address. */
 export const pinUrl = (given: string, call: Call): string =>

@@ -1,12 +1,13 @@
-import { type Budget, gateAt, unspent } from '../budget/budget';
-import { BREAKER_ID, nameOfPath, WHOLE_ID } from '../budget/ids';
-import { budgetOf, EVERY_KEY } from '../budget/store';
-import type { Policy } from '../calls/policy';
+import { type Budget, gateAt, unspent } from '../core/budget/budget';
+import { BREAKER_ID, nameOfPath, WHOLE_ID } from '../core/budget/ids';
+import { budgetOf, EVERY_KEY } from '../core/budget/store';
+import { keysOf } from '../core/budgets';
+import { type Inside, insideOf } from '../core/inside';
+import type { Policy } from '../core/policy';
+import { guessesEndAt } from '../core/rules/pause/refusal';
+import type { Sends } from '../core/scheduler';
+import type { ThrottleWith } from '../core/use';
 import { type Algorithm, cycleMs } from '../limits/limit';
-import { guessesEndAt } from '../rules/pause/blame';
-import { schedulerOf } from '../scheduler/reach';
-import type { Scheduler } from '../scheduler/scheduler';
-import type { Throttle } from '../scheduler/throttle';
 import { EPSILON } from '../support/tally';
 import type { BudgetInspection, Inspection } from './inspection';
 import { nameOfGate, nameOfKey } from './names';
@@ -29,15 +30,15 @@ interface View {
  * What a throttle knows and whom it holds, as plain data that is safe to log: it has no header's value and no query.
  * @example console.table(inspect(throttle).budgets[0]?.waiting)
  */
-export function inspect(throttle: Throttle): Inspection {
-  const scheduler = schedulerOf(throttle);
+export function inspect(throttle: ThrottleWith): Inspection {
+  const scheduler = insideOf(throttle).current();
   const { policy, store } = scheduler;
   const now = store.clock.now();
   const toEpoch = (at: number) => Math.ceil(at - store.clock.aheadMs);
   const stored = store.snapshot();
-  const keys = scheduler.knownKeys();
+  const keys = keysOf(scheduler);
   // The budget that each key starts from is of note only while calls spend from it, or there is no other.
-  if (!scheduler.lanes.get(EVERY_KEY)?.calls.size) keys.delete(EVERY_KEY);
+  if (!scheduler.queues.get(EVERY_KEY)?.calls.size) keys.delete(EVERY_KEY);
   const budgets = [...(keys.size ? keys : [EVERY_KEY])].map((key) =>
     inspectBudget(scheduler, key, {
       budget: structuredClone(budgetOf(stored, key, now)),
@@ -54,9 +55,9 @@ export function inspect(throttle: Throttle): Inspection {
   };
 }
 
-function inspectBudget(scheduler: Scheduler, key: string, view: View): BudgetInspection {
+function inspectBudget(scheduler: ReturnType<Inside['current']>, key: string, view: View): BudgetInspection {
   const { budget, policy, now, toEpoch } = view;
-  const lane = scheduler.lanes.get(key);
+  const queue = scheduler.queues.get(key);
   return {
     key: nameOfKey(key, policy),
     limits: limitsOf(view),
@@ -65,18 +66,20 @@ function inspectBudget(scheduler: Scheduler, key: string, view: View): BudgetIns
       .map(({ id, concurrency }) => ({
         scope: nameOfGate(id, policy),
         max: concurrency,
-        inFlight: lane?.inFlight[id] ?? 0,
+        inFlight: queue?.inFlight[id] ?? 0,
       })),
     quotas: quotasOf(view),
     ...guessesOf(view),
     pauses: pausesOf(view),
-    inFlight: [...(lane?.calls ?? [])].filter(({ isInFlight }) => isInFlight).length,
-    waiting: (lane ? forecast(lane, budget, now) : []).map((call) => ({
+    inFlight: [...(queue?.calls ?? [])].filter(({ isInFlight }) => isInFlight).length,
+    waiting: (queue ? forecast(queue, budget, now) : []).map((call) => ({
       ...call,
       expectedAt: call.expectedAt && toEpoch(call.expectedAt),
       deadlineAt: call.deadlineAt && toEpoch(call.deadlineAt),
     })),
-    spending: spendingOf(scheduler.sends.filter((send) => send.key === key && send.at > now - RECENT_MS)),
+    spending: spendingOf(
+      [...(scheduler.sends?.values() ?? [])].filter((send) => send.key === key && send.at > now - RECENT_MS),
+    ),
   };
 }
 
@@ -155,12 +158,12 @@ function pausesOf({ budget, policy, now, toEpoch }: View): BudgetInspection['pau
   return [...distinct.values()];
 }
 
-function spendingOf(sends: Scheduler['sends']): BudgetInspection['spending'] {
+function spendingOf(sends: Sends[]): BudgetInspection['spending'] {
   const byName = new Map<string, BudgetInspection['spending'][number]>();
-  for (const { tag, path, cost } of sends) {
+  for (const { tag, path, cost, attempts } of sends) {
     const name = tag ?? (nameOfPath(path) || 'tasks');
     const sum = byName.get(name) ?? { name, attempts: 0, cost: 0 };
-    byName.set(name, { name, attempts: sum.attempts + 1, cost: sum.cost + cost });
+    byName.set(name, { name, attempts: sum.attempts + attempts, cost: sum.cost + cost });
   }
   return [...byName.values()].sort((a, b) => b.cost - a.cost);
 }

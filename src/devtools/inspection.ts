@@ -1,4 +1,4 @@
-import type { HeldBy } from '../calls/errors';
+import type { HeldBy } from '../core/errors';
 import type { Limit } from '../limits/limit';
 
 /** A throttle at one instant, as plain data. Instants are in epoch ms, and `null` is what is not known. */
@@ -39,7 +39,7 @@ export interface BudgetInspection {
   inFlight: number;
   /** In the order of their turns. */
   waiting: WaitingCall[];
-  /** The last minute's attempts, of the throttle's latest 200, by tag or else by path. The costliest come first. */
+  /** The last minute's attempts, by tag or else by path, if the throttle has `events`. The costliest come first. */
   spending: { name: string; attempts: number; cost: number }[];
 }
 

@@ -1,5 +1,5 @@
-import { schedulerOf } from '../scheduler/reach';
-import type { Throttle } from '../scheduler/throttle';
+import { checkFeatures, insideOf } from '../core/inside';
+import type { ThrottleWith } from '../core/use';
 import { followCalls, sentenceOf } from './stories';
 import { CAUSES } from './words';
 
@@ -10,8 +10,9 @@ const FAILURES = ['refused', 'short-circuited', 'failed'];
  * Returns a function that stops it.
  * @example if (import.meta.env.DEV) logCalls(throttle);
  */
-export function logCalls(throttle: Throttle): () => void {
-  schedulerOf(throttle);
+export function logCalls(throttle: ThrottleWith<'events'>): () => void {
+  insideOf(throttle);
+  checkFeatures('logCalls', throttle, 'events');
   return followCalls(throttle, (story) => {
     const { id, name, spans, end } = story;
     if (!end) return;

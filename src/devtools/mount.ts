@@ -1,7 +1,7 @@
-import { schedulerOf } from '../scheduler/reach';
-import type { Throttle } from '../scheduler/throttle';
+import { checkFeatures, insideOf } from '../core/inside';
+import type { ThrottleWith } from '../core/use';
+import { checkNames } from '../hints/options';
 import { check, invalid, OBJECT } from '../support/check';
-import { checkNames } from '../support/names';
 import { budgetView } from './budget-view';
 import { element, update } from './dom';
 import { inspect } from './inspect';
@@ -39,7 +39,7 @@ const NOTICES = {
   disposed: 'The throttle is disposed.',
 };
 
-function budgetsView(throttle: Throttle): HTMLElement {
+function budgetsView(throttle: ThrottleWith<'events' | 'controls'>): HTMLElement {
   const { at, status, budgets } = inspect(throttle);
   const hidden = budgets.length - MAX_BUDGETS;
   return element(
@@ -62,8 +62,12 @@ function button(label: string, onClick: () => void, attributes: Record<string, s
  * already, as hot reload needs. Returns a function that removes it.
  * @example if (import.meta.env.DEV) import('headgate/devtools').then((tools) => tools.mountDevtools(throttle));
  */
-export function mountDevtools(throttle: Throttle, options: DevtoolsOptions = {}): () => void {
-  schedulerOf(throttle);
+export function mountDevtools(
+  throttle: ThrottleWith<'events' | 'controls'>,
+  options: DevtoolsOptions = {},
+): () => void {
+  const { current } = insideOf(throttle);
+  checkFeatures('mountDevtools', throttle, 'events', 'controls');
   check('the options of mountDevtools', options, OBJECT);
   checkNames(options, 'mountDevtools', ['corner']);
   const { corner = 'bottom-right' } = options;
@@ -110,7 +114,7 @@ export function mountDevtools(throttle: Throttle, options: DevtoolsOptions = {})
 
   function drawBadge(): void {
     let count = 0;
-    for (const lane of schedulerOf(throttle).lanes.values()) count += lane.queue.all.length;
+    for (const { lines } of current().queues.values()) count += lines.all.length;
     badge.hidden = !count;
     badge.textContent = `${count} waiting`;
   }

@@ -1,7 +1,7 @@
-import { isPathId, isQuotaId, nameOfPath, WHOLE_ID } from '../budget/ids';
-import { EVERY_KEY } from '../budget/store';
-import type { Call } from '../calls/call';
-import type { Policy } from '../calls/policy';
+import { isPathId, isQuotaId, nameOfPath, WHOLE_ID } from '../core/budget/ids';
+import { EVERY_KEY } from '../core/budget/store';
+import type { Call } from '../core/call';
+import type { Policy } from '../core/policy';
 
 const ORIGIN = /^https?:\/\/[^/?#@\s]+$/;
 

@@ -1,6 +1,6 @@
-import type { HeldBy, ThrottleInfo } from '../calls/errors';
-import type { ThrottleEvents } from '../scheduler/events';
-import type { Throttle } from '../scheduler/throttle';
+import type { HeldBy, ThrottleInfo } from '../core/errors';
+import type { ThrottleEvents } from '../core/reports';
+import type { ThrottleWith } from '../core/use';
 import { nameOfCall, urlOf } from './names';
 import { CAUSES, counted, duration } from './words';
 
@@ -33,7 +33,7 @@ function noteJoining({ spans }: Story, waitedMs: number, endAt: number): void {
 }
 
 /** Tells `listener` a call's story each time that it grows, until the returned function is called. */
-export function followCalls(throttle: Throttle, listener: (story: Story) => void): () => void {
+export function followCalls(throttle: ThrottleWith<'events'>, listener: (story: Story) => void): () => void {
   const open = new Map<number, Story>();
 
   function on<Name extends Exclude<keyof ThrottleEvents, 'pause' | 'resume'>>(

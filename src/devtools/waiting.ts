@@ -1,9 +1,10 @@
-import type { Budget } from '../budget/budget';
-import { causeOf, judge, lineOf, type Verdict } from '../budget/loop';
-import type { Scene } from '../budget/rule';
-import type { HeldBy } from '../calls/errors';
-import type { Lane } from '../scheduler/lane';
-import { goesBefore, type Waiter } from '../scheduler/waiter';
+import type { Budget } from '../core/budget/budget';
+import { gateIdsOf } from '../core/budget/scope';
+import type { HeldBy } from '../core/errors';
+import { goesBefore, type PendingCall } from '../core/pending-call';
+import { lineOf } from '../core/queue/lines';
+import type { Queue } from '../core/queue/queue';
+import { expectedEndOf, infoFor, judge, type Waits } from '../core/rules/waits';
 import type { WaitingCall } from './inspection';
 import { urlOf } from './names';
 
@@ -18,33 +19,21 @@ interface Line {
   lastCause?: HeldBy;
 }
 
-/** When the last of the holds whose end is known will end. */
-const knownEndOf = ({ earliestAt, holds }: Verdict): number =>
-  Math.max(earliestAt, ...holds.map(({ kind, until }) => (kind === 'guess' && until < Infinity ? until : 0)));
-
-/** Rules tidy what they judge, so they are given a copy of the ledger, as they are of the budget. */
-function verdictOn({ plan, demand }: Waiter, scene: Omit<Scene, 'demand'>): Verdict {
-  const caller = { ...demand.caller, ledger: structuredClone(demand.caller.ledger) };
-  return judge(plan.policy.rules, { ...scene, demand: { ...demand, caller } });
-}
+const causeOf = (waits: Waits) => infoFor(waits).heldBy as HeldBy;
 
 /** Its calls that are neither in flight nor on their way out. */
-export const waitersOf = (lane: Lane): Waiter[] =>
-  [...lane.calls].filter(
-    ({ isInFlight, isAborted, ruling }) => !isInFlight && !isAborted && (!ruling || ruling === 'prepare'),
-  );
+const waitersOf = ({ calls }: Queue): PendingCall[] =>
+  [...calls].filter(({ isInFlight, finish, reserved }) => !isInFlight && !finish && !reserved);
 
 /** Says of each waiting call what holds it, and when it should go. Instants are on the store's clock. */
-export function forecast(lane: Lane, budget: Budget, now: number): WaitingCall[] {
-  const { inFlight } = lane;
+export function forecast(queue: Queue, budget: Budget, now: number): WaitingCall[] {
   const lines = new Map<string, Line>();
 
-  function foresee(waiter: Waiter): Pick<WaitingCall, 'heldBy' | 'expectedAt'> {
-    const { demand, plan } = waiter;
-    if (waiter.ruling) return { heldBy: 'hook', expectedAt: null };
-    const own = verdictOn(waiter, { budget, now, inFlight });
-    const id = lineOf(demand, own.holds);
-    const opensAt = Math.max(now, knownEndOf(own));
+  function foresee(waiter: PendingCall): Pick<WaitingCall, 'heldBy' | 'expectedAt'> {
+    if (waiter.step) return { heldBy: 'hook', expectedAt: null };
+    const own = judge(budget, now, waiter);
+    const id = lineOf(waiter, own.all);
+    const opensAt = Math.max(now, expectedEndOf(own));
     const line = lines.get(id) ?? {
       ahead: { cost: 0, calls: 0 },
       opensAt,
@@ -54,35 +43,35 @@ export function forecast(lane: Lane, budget: Budget, now: number): WaitingCall[]
     lines.set(id, line);
 
     // A bucket that fills up during a pause holds no more for it, so the line is judged as of when it opens.
-    const inTurn = verdictOn(waiter, { budget: line.budget, now: line.opensAt, inFlight, ahead: line.ahead });
-    const gapMs = Math.max(...demand.gateIds.map((gateId) => budget.gates[gateId]?.pace?.gapMs ?? 0));
+    const inTurn = judge(line.budget, line.opensAt, waiter, line.ahead);
+    const gapMs = Math.max(...gateIdsOf(waiter).map((gateId) => budget.gates[gateId]?.pace?.gapMs ?? 0));
     const afterLastAt = line.lastAt && line.lastAt + (line.ahead.calls && gapMs);
-    const at = Math.max(afterLastAt ?? 0, opensAt, knownEndOf(inTurn));
+    const at = Math.max(afterLastAt ?? 0, opensAt, expectedEndOf(inTurn));
     // How fast background calls follow each other depends on what the user does meanwhile.
     const isSpread =
-      line.ahead.calls > 0 && demand.isBackground && own.holds.some(({ by }) => by === 'headroom');
-    const isOpenEnded = isSpread || own.holds.some(({ by }) => by === 'concurrency' || by === 'connections');
+      line.ahead.calls > 0 && waiter.isBackground && own.all.some(({ by }) => by === 'headroom');
+    const isOpenEnded = isSpread || own.all.some(({ by }) => by === 'concurrency' || by === 'connections');
     // A guess holds no call past its deadline.
-    const latestAt = Math.max(demand.deadline, own.earliestAt, inTurn.earliestAt);
+    const latestAt = Math.max(waiter.deadline, own.earliestAt, inTurn.earliestAt);
     line.lastAt = at > now && !isOpenEnded ? Math.min(at, latestAt) : null;
-    line.lastCause = own.holds.length ? causeOf(own) : (line.lastCause ?? causeOf(own));
-    if (!waiter.isDouble) line.ahead = { cost: line.ahead.cost + plan.cost, calls: line.ahead.calls + 1 };
+    line.lastCause = own.all.length ? causeOf(own) : (line.lastCause ?? causeOf(own));
+    if (!waiter.isDouble) line.ahead = { cost: line.ahead.cost + waiter.cost, calls: line.ahead.calls + 1 };
     return { heldBy: line.lastCause, expectedAt: line.lastAt };
   }
 
-  return waitersOf(lane)
+  return waitersOf(queue)
     .sort((a, b) => (goesBefore(a, b) ? -1 : 1))
     .map((waiter) => {
-      const { id, plan, demand, attempts, waitedMs, waitingSince } = waiter;
+      const { id, request, tag, attempts, waitedMs, waitingSince } = waiter;
       return {
         id,
-        method: plan.call?.method ?? null,
-        url: plan.call ? urlOf(plan.call) : null,
-        tag: plan.tag ?? null,
-        background: demand.isBackground,
+        method: request?.method ?? null,
+        url: request ? urlOf(request) : null,
+        tag: tag ?? null,
+        background: !!waiter.isBackground,
         attempts,
         waitedMs: waitedMs + now - waitingSince,
-        deadlineAt: demand.deadline < Infinity ? demand.deadline : null,
+        deadlineAt: waiter.deadline < Infinity ? waiter.deadline : null,
         ...foresee(waiter),
       };
     });

@@ -1,4 +1,4 @@
-import type { HeldBy } from '../calls/errors';
+import type { HeldBy } from '../core/errors';
 
 /** Each completes "It waits for…". */
 export const CAUSES: Record<HeldBy, string> = {

@@ -21,8 +21,11 @@ function isReusable(headers: LimitHeaders, now: number): boolean {
   return headers.has('last-modified');
 }
 
-/** Whether a successful read may be the browser's replay of an old one, which comes with no `Age` to say so. */
+/**
+ * Whether a successful read may be the replay of an old one, which comes with no `Age` to say so. A service worker
+ * replays whatever it likes, so an old `Date` is enough.
+ */
 export function mayBeReplay(headers: LimitHeaders, date: number | undefined, now: number): boolean {
-  const isFresh = date !== undefined && Math.abs(now - date) <= FRESH_WITHIN_MS;
-  return !isFresh && isReusable(headers, now);
+  if (date && date <= now + FRESH_WITHIN_MS) return date < now - FRESH_WITHIN_MS;
+  return isReusable(headers, now);
 }

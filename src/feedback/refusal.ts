@@ -8,11 +8,11 @@ export const isSpent = ({ remaining }: { remaining?: number }): boolean => remai
 export function isRefusal(
   status: number,
   waitMs: number | undefined,
-  quotas: { remaining?: number }[],
+  quotas: readonly { remaining?: number }[],
 ): boolean {
-  const asksToWait = waitMs !== undefined;
-  if (status === 403) return asksToWait || quotas.some(isSpent);
-  return status === 429 || (status === 503 && asksToWait);
+  // Jira sends `Retry-After: 0` with every answer, a denied permission too.
+  if (status === 403) return !!waitMs || quotas.some(isSpent);
+  return status === 429 || (status === 503 && waitMs !== undefined);
 }
 
 /** Whether an answer is a refusal, and its wait: all of `interpret` that a message to the user needs. */

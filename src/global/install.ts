@@ -1,7 +1,7 @@
-import { dispatchOf } from '../adapters/dispatch';
 import { throttleFetch } from '../adapters/fetch';
 import { shared } from '../adapters/shared';
-import type { Throttle } from '../scheduler/throttle';
+import { insideOf } from '../core/inside';
+import type { ThrottleWith } from '../core/use';
 import { throttledXhr } from './xhr';
 
 /**
@@ -11,7 +11,7 @@ import { throttledXhr } from './xhr';
 const installedThrottle = () => shared().globals?.throttle;
 
 function throttledFetch(inner: typeof fetch): typeof fetch {
-  const wrappers = new WeakMap<Throttle, typeof fetch>();
+  const wrappers = new WeakMap<ThrottleWith, typeof fetch>();
   const throttled: typeof fetch = (input, init) => {
     const throttle = installedThrottle();
     if (!throttle) return inner(input, init);
@@ -42,8 +42,8 @@ function wrapGlobal<Name extends 'fetch' | 'XMLHttpRequest'>(
  * throttle and its hooks too, unless `match` names your origins.
  * @example const undo = throttleGlobals(createThrottle({ match: 'https://api.example.com/*' }));
  */
-export function throttleGlobals(throttle: Throttle): () => void {
-  dispatchOf(throttle);
+export function throttleGlobals(throttle: ThrottleWith): () => void {
+  insideOf(throttle);
   const state = shared();
   state.globals?.undo();
 

@@ -1,6 +1,6 @@
 import { copyData } from '../adapters/body';
 import { isJson, isLive, MAX_COPY_MS, streamError } from '../adapters/endless';
-import type { shortCircuitAnswer } from '../calls/short-circuit';
+import type { shortCircuitAnswer } from '../core/short-circuit';
 
 export const STATES = { UNSENT: 0, OPENED: 1, HEADERS_RECEIVED: 2, LOADING: 3, DONE: 4 } as const;
 

@@ -1,7 +1,7 @@
-import { dispatchOf } from '../adapters/dispatch';
 import type { Passage } from '../adapters/passage';
-import type { Call } from '../calls/call';
-import type { Throttle } from '../scheduler/throttle';
+import type { Call } from '../core/call';
+import { insideOf } from '../core/inside';
+import type { ThrottleWith } from '../core/use';
 import { type Ending, fire } from './events';
 import { exchange, exchangeNow, NetworkError, type XhrRequest } from './exchange';
 import { type Content, type Listener, type Reply, STATES } from './reply';
@@ -10,7 +10,7 @@ import { xhrJob } from './xhr-job';
 
 /** The throttle that a call goes through, and its way there. */
 export interface Route {
-  throttle: Throttle;
+  throttle: ThrottleWith;
   call: Call;
   passage: Passage;
 }
@@ -109,7 +109,9 @@ export class Transfer {
     const { signal } = this.#controller;
     if (!route) return exchange(this.#createXhr(), this.request, signal);
     const { throttle, call, passage } = route;
-    return dispatchOf(throttle)(xhrJob(call, this.request, passage, signal, () => this.#createXhr()));
+    return insideOf(throttle)
+      .current()
+      .dispatch(xhrJob(call, this.request, passage, signal, () => this.#createXhr()));
   }
 
   #createXhr(): XMLHttpRequest {

@@ -1,9 +1,8 @@
 import type { Passage } from '../adapters/passage';
 import { hasEndedElsewhere } from '../adapters/url';
-import { variantOf } from '../adapters/variant';
-import type { Call } from '../calls/call';
-import { SHOULD_RETRY, shortCircuitAnswer } from '../calls/short-circuit';
-import type { Job } from '../scheduler/job';
+import type { Call } from '../core/call';
+import type { Job } from '../core/job';
+import { SHOULD_RETRY, shortCircuitAnswer } from '../core/short-circuit';
 import { exchange, type XhrRequest } from './exchange';
 import { copyReply, jsonOf, type Reply, standIn } from './reply';
 
@@ -39,7 +38,7 @@ export function xhrJob(
     discard: (reply) => reply.close(),
     shortCircuit: (info, body) =>
       standIn(shortCircuitAnswer(info, call, body), request.settings.responseType),
-    variant: () => variantOf('xhr', request.credentials, request.settings, request.mimeType),
+    settings: () => ['xhr', request.credentials, request.settings, request.mimeType],
     adopt: copyReply,
   };
 }

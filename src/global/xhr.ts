@@ -1,8 +1,8 @@
 import { copyBody } from '../adapters/body';
 import { Passage } from '../adapters/passage';
 import { pinUrl } from '../adapters/url';
-import { describeCall } from '../calls/call';
-import type { Throttle } from '../scheduler/throttle';
+import { describeCall } from '../core/call';
+import type { ThrottleWith } from '../core/use';
 import { defineHandlers, fire, TRANSFER_EVENTS } from './events';
 import type { XhrRequest } from './exchange';
 import { type Content, STATES } from './reply';
@@ -21,7 +21,7 @@ function assertState(isRight: unknown, member: string): asserts isRight {
  */
 export function throttledXhr(
   Native: typeof XMLHttpRequest,
-  installedThrottle: () => Throttle | undefined,
+  installedThrottle: () => ThrottleWith | undefined,
 ): typeof XMLHttpRequest {
   class Upload extends EventTarget {
     static readonly followed = new WeakSet<EventTarget>();

@@ -48,7 +48,7 @@ export function tokenBucket(options: TokenBucketOptions): Limit {
       const excess = debtAt(state, now, refill) + (amount - capacity) * intervalMs;
       return now + Math.ceil(excess / refill - ROUNDING_MS);
     },
-    spend: (state, now, amount) => [debtAt(state, now, refill) + amount * intervalMs, now],
+    spend: (state, now, amount) => [Math.max(0, debtAt(state, now, refill) + amount * intervalMs), now],
   };
   return bucket;
 }

@@ -1,5 +1,5 @@
+import { hints } from '../hints';
 import { check, invalid, OBJECT, POSITIVE } from '../support/check';
-import { checkNames } from '../support/names';
 
 /** A rule that the app declares. It holds no state, so an app and its server can import the same one. */
 export interface Limit {
@@ -39,6 +39,7 @@ export interface Algorithm<State = unknown> extends Limit {
   available(state: State | undefined, now: number): number;
   /** When `amount` fits. Above the capacity: the earliest that so much can have been spent in parts. */
   readyAt(state: State | undefined, now: number, amount: number): number;
+  /** An amount below 0 gives back part of what was spent at that instant. */
   spend(state: State | undefined, now: number, amount: number): State;
 }
 
@@ -51,7 +52,7 @@ export function checkLimit<Options extends LimitOptions>(
   const [isObject] = OBJECT;
   if (!isObject(options)) invalid(`the options of ${kind}`, options, `{ ${numbers.join(', ')} }`);
   for (const name of numbers) check(name, options[name], POSITIVE);
-  checkNames(options, kind, [...numbers, 'counts']);
+  hints?.checkNames(options, kind, [...numbers, 'counts']);
   const { counts = 'cost' } = options;
   return counts === 'cost' || counts === 'calls' ? counts : invalid('counts', counts, "'cost' or 'calls'");
 }

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { Call } from '../calls/call';
+import type { Call } from '../core/call';
 import { toHeaders } from '../support/headers';
 
 /** A caller can put anything in `Host`, so no route may depend on it. */

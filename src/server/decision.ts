@@ -1,4 +1,4 @@
-import { type Meter, scopeOf } from '../budget/demand';
+import { type Meter, scopeOf } from '../core/budget/scope';
 import { amountFor, type Limit } from '../limits/limit';
 import { EPSILON } from '../support/tally';
 import type { Account } from './accounts';

@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Call } from '../calls/call';
-import { checkOptions } from '../calls/check-options';
-import type { ThrottleInfo } from '../calls/errors';
-import type { Match } from '../calls/match';
+import type { Call } from '../core/call';
+import { CALL_CHECKS, checkOptions as checkValues, THROTTLE_CHECKS } from '../core/checks';
+import type { ThrottleInfo } from '../core/errors';
+import type { Match } from '../core/match';
+import { ROUTE_CHECKS } from '../core/match';
+import { hints } from '../hints';
 import { checkCost, type Limit } from '../limits/limit';
 import { check, FUNCTION, invalid } from '../support/check';
 
@@ -91,6 +93,13 @@ const checkWhole = (name: string, value: unknown, least: number, most: number) =
     () => Number.isInteger(value) && (value as number) >= least && (value as number) <= most,
     `a whole number from ${least} to ${most}`,
   ]);
+
+const CHECKS = { ...CALL_CHECKS, ...THROTTLE_CHECKS, ...ROUTE_CHECKS };
+
+function checkOptions(options: object): void {
+  checkValues(options, CHECKS);
+  hints?.checkPlace(options, 'middleware');
+}
 
 function checkFits(cost: unknown = 1, limits: readonly Limit[] = []): void {
   if (typeof cost === 'number') for (const limit of limits) checkCost(cost, limit);

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { messageFor, type ThrottleInfo, throttleInfo } from '../calls/errors';
+import { messageFor, type ThrottleInfo, throttleInfo } from '../core/errors';
 import type { Limit } from '../limits/limit';
 import { isAmount } from '../support/check';
 import { createAdmission } from './admission';

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import type { Call } from '../calls/call';
-import { compileMatch, type Match, type Matcher } from '../calls/match';
+import type { Call } from '../core/call';
+import { compileMatch, type Match, type Matcher } from '../core/match';
 import { invalid } from '../support/check';
 import { respellings, withEitherMethod } from './call';
 import { metersOf, type NamedMeter } from './decision';

@@ -9,7 +9,12 @@ export interface Tally {
 
 export const emptyTally = (): Tally => ({ total: 0, entries: [] });
 
+/** An amount below 0 is taken from what was added at that instant. */
 export function add(tally: Tally, at: number, amount: number): Tally {
+  if (amount < 0) {
+    take(tally, at, -amount);
+    return tally;
+  }
   const index = tally.entries.findLastIndex((entry) => entry[0] <= at);
   // `[-1]` is a slow lookup. The last entry, which `at` gives instead, is later and so no match.
   const entry = tally.entries.at(index);

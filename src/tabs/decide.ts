@@ -1,5 +1,5 @@
-import type { Budget } from '../budget/budget';
-import type { Store, Transition } from '../budget/store';
+import type { Budget } from '../core/budget/budget';
+import type { Store, Transition } from '../core/budget/store';
 import type { Rows } from './database';
 import type { Report } from './errors';
 import { CLOCK_KEY } from './format';

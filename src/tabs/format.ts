@@ -1,5 +1,5 @@
-import type { Budget, Cycle, Gate, KnownQuota, Pace, Pause } from '../budget/budget';
-import { isQuotaId, stateKindOf } from '../budget/ids';
+import type { Budget, Cycle, Gate, KnownQuota, Pace, Pause } from '../core/budget/budget';
+import { isQuotaId, stateKindOf } from '../core/budget/ids';
 import { isAmount } from '../support/check';
 import type { Tally } from '../support/tally';
 import type { Claim } from './turns';
@@ -65,6 +65,8 @@ const isPause = shaped<Pause>({
   askedUntil: optional(isAmount),
   seenUntil: optional(isAmount),
   strikes: isAmount,
+  since: optional(isAmount),
+  isOnOwnClock: optional(isFlag),
   turn: isAmount,
 });
 
@@ -100,6 +102,7 @@ const isQuota = shaped<KnownQuota>({
   foundAt: isAmount,
   guessMs: isAmount,
   countsCalls: optional(isFlag),
+  wasFree: optional(isFlag),
   paths: optional(listOf(isText)),
   lastPath: optional(isText),
   heardAt: optional(isAmount),
@@ -131,7 +134,8 @@ const isGate = shaped<Gate>({
       foreground: isAmount,
       at: isAmount,
       action: optional(isPair),
-      largest: optional(isAmount), debt: optional(isAmount),
+      largest: optional(isAmount),
+      debt: optional(isAmount),
       seen: optional(isAmount),
     }),
   ),

@@ -1,4 +1,4 @@
-import { type Budget, gateAt, MAX_STOP_MS } from '../budget/budget';
+import { type Budget, gateAt, MAX_STOP_MS } from '../core/budget/budget';
 
 /** A pause's jitter is never longer. */
 const JITTER_MS = 1000;

@@ -1,5 +1,5 @@
-import { type Budget, liveUntil } from '../budget/budget';
-import type { Store, Transition } from '../budget/store';
+import { type Budget, liveUntil } from '../core/budget/budget';
+import type { Store, Transition } from '../core/budget/store';
 import { tell } from '../support/tell';
 import type { Report } from './errors';
 import { FORMAT, isEnvelope, isStoredBudget, parseBudget, type StoredBudget } from './format';

@@ -1,6 +1,6 @@
-import type { Share, Sharing } from '../budget/store';
+import type { Share, Sharing } from '../core/budget/store';
+import { hints } from '../hints';
 import { check, FUNCTION, POSITIVE } from '../support/check';
-import { checkNames } from '../support/names';
 import { createReporter, type SharingError } from './errors';
 import { createSharedStore } from './store';
 
@@ -26,7 +26,7 @@ export interface ShareOptions {
 export function shareAcrossTabs(name: string, options: ShareOptions = {}): Share {
   check('name', name, [(value) => typeof value === 'string' && value !== '', 'a string that is not empty']);
   check('options', options, [(value) => typeof value === 'object' && value !== null, 'an object']);
-  checkNames(options, 'shareAcrossTabs', ['onError', 'deadlineMs']);
+  hints?.checkNames(options, 'shareAcrossTabs', ['onError', 'deadlineMs']);
   const { onError = () => {}, deadlineMs = 1000 } = options;
   check('onError', onError, FUNCTION);
   check('deadlineMs', deadlineMs, POSITIVE);

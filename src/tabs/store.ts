@@ -1,4 +1,4 @@
-import { EVERY_KEY, type Store } from '../budget/store';
+import { EVERY_KEY, type Store } from '../core/budget/store';
 import { type Connection, connect, type Rows } from './database';
 import { type Change, createDecider, type Update } from './decide';
 import { type Reason, type Report, reasonFor } from './errors';

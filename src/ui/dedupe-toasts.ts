@@ -1,9 +1,9 @@
-import type { ThrottleInfo } from '../calls/errors';
-import { getThrottleInfo } from '../calls/info';
+import type { ThrottleInfo } from '../core/errors';
+import { checkNames } from '../hints/options';
 import { check, FUNCTION, POSITIVE } from '../support/check';
-import { checkNames } from '../support/names';
 import { shownCooldowns } from './cooldowns';
 import { describe, describeThrottling, wasCalledOff } from './describe';
+import { getThrottleInfo } from './info';
 
 /** Past this many messages the oldest is forgotten, and so may show again within its window. */
 const MAX_MESSAGES = 1000;

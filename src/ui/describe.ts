@@ -1,6 +1,6 @@
-import { messageFor, type ThrottleInfo } from '../calls/errors';
-import { headOf } from '../calls/info';
+import { messageFor, type ThrottleInfo } from '../core/errors';
 import { causesOf, type Failure } from '../support/causes';
+import { headOf } from './info';
 
 /** A server's 503 reads as the breaker's does: the user has not done too much. */
 export const describeThrottling = (value: unknown, info: ThrottleInfo): string =>

@@ -1,6 +1,7 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import type { ThrottleState, ThrottleTarget } from '../scheduler/state';
-import type { Throttle } from '../scheduler/throttle';
+import { checkFeatures } from '../core/inside';
+import type { ThrottleState, ThrottleTarget } from '../core/reports';
+import type { ThrottleWith } from '../core/use';
 
 /**
  * What the server renders, and the browser hydrates with. It can't be the throttle's real state: the two have
@@ -20,7 +21,8 @@ const UNUSED: ThrottleState = Object.freeze({
  * Keeps the last state that it was told. React renders until two snapshots agree, and `getState` itself
  * never would while a fast bucket refills.
  */
-function storeFor(throttle: Throttle, target: ThrottleTarget | undefined) {
+function storeFor(throttle: ThrottleWith<'state'>, target: ThrottleTarget | undefined) {
+  checkFeatures('useThrottle', throttle, 'state');
   let state: ThrottleState | undefined;
   return {
     getSnapshot: () => (state ??= throttle.getState(target)),
@@ -37,7 +39,7 @@ function storeFor(throttle: Throttle, target: ThrottleTarget | undefined) {
  * The component renders again only when that state changes. The target may be written inline.
  * @example const { ready, nextAt } = useThrottle(throttle, { url: '/api/export', method: 'POST' });
  */
-export function useThrottle(throttle: Throttle, target?: ThrottleTarget): ThrottleState {
+export function useThrottle(throttle: ThrottleWith<'state'>, target?: ThrottleTarget): ThrottleState {
   // biome-ignore lint/correctness/useExhaustiveDependencies: an inline target is new at each render, so its content stands for it
   const store = useMemo(() => storeFor(throttle, target), [throttle, JSON.stringify(target)]);
   return useSyncExternalStore(store.subscribe, store.getSnapshot, () => UNUSED);

@@ -1,8 +1,8 @@
-import type { Call } from '../calls/call';
-import { messageFor, type ThrottleInfo } from '../calls/errors';
-import type { ThrottleEvents } from '../scheduler/events';
-import { SCHEDULER, type Scheduler } from '../scheduler/scheduler';
-import type { Throttle } from '../scheduler/throttle';
+import type { Call } from '../core/call';
+import { messageFor, type ThrottleInfo } from '../core/errors';
+import { checkFeatures, INSIDE, type Inside } from '../core/inside';
+import type { ThrottleEvents } from '../core/reports';
+import type { ThrottleWith } from '../core/use';
 import { check, FUNCTION, invalid } from '../support/check';
 import { createClock } from '../support/clock';
 import { tell } from '../support/tell';
@@ -38,7 +38,12 @@ type Cooldown = Parameters<CooldownView['show']>[0];
  *   hide: () => toast.dismiss('cooldown'),
  * });
  */
-export function watchCooldown(throttle: Throttle, view: CooldownView, key?: string): () => void {
+export function watchCooldown(
+  throttle: ThrottleWith<'events' | 'state'>,
+  view: CooldownView,
+  key?: string,
+): () => void {
+  checkFeatures('watchCooldown', throttle, 'events', 'state');
   check('show', view?.show, FUNCTION);
   check('hide', view.hide, FUNCTION);
   if (key !== undefined && typeof key !== 'string') invalid('key', key, 'a string');
@@ -106,7 +111,7 @@ export function watchCooldown(throttle: Throttle, view: CooldownView, key?: stri
   }
 
   // An app's mock of a throttle has no scheduler.
-  const onRenew = (throttle as { [SCHEDULER]?: Scheduler })[SCHEDULER]?.events.onRenew.add(end);
+  const onRenew = (throttle as { [INSIDE]?: Inside })[INSIDE]?.renewListeners.add(end);
   const stops = [throttle.on('refusal', onTurnedAway), throttle.on('shortCircuit', onTurnedAway), end];
   return () => {
     onRenew?.delete(end);

@@ -110,12 +110,9 @@ describe('a variant', () => {
     expect(variantOf({ adapter, ...own, throttle: { priority: 1 } })).toBe(variantOf({ adapter }));
   });
 
-  it.each([{ responseType: 'stream' }, { data: { query: 'a' } }])(
-    'is lacking for a read with %j',
-    (config) => {
-      expect(variantOf(config)).toBeUndefined();
-    },
-  );
+  it('is lacking for a stream', () => {
+    expect(variantOf({ responseType: 'stream' })).toBeUndefined();
+  });
 });
 
 describe("another caller's answer", () => {

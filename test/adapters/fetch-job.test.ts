@@ -101,13 +101,10 @@ describe('a variant', () => {
     expect(variantOf(ORIGIN, one)).toBe(variantOf(ORIGIN, { ...other, signal: AbortSignal.timeout(1) }));
   });
 
-  it('is lacking for a read with a body, and for circular settings', () => {
+  it('is lacking for circular settings', () => {
     const context = {};
     context.self = context;
-    expect([variantOf(ORIGIN, { body: 'query' }), variantOf(ORIGIN, { context })]).toEqual([
-      undefined,
-      undefined,
-    ]);
+    expect(variantOf(ORIGIN, { context })).toBeUndefined();
   });
 });
 

@@ -1,7 +1,9 @@
 import axios from 'axios';
 import { throttleFetch } from 'headgate';
 import { throttleAxios } from 'headgate/axios';
-import { DISPATCH } from '../../src/scheduler/job';
+import { adopt, variantOf } from '../../src/adapters/likeness';
+import { jsonOf } from '../../src/adapters/read-body';
+import { INSIDE } from '../../src/core/inside';
 
 export const INFO = { source: 'local', reason: 'paused', retryAfterMs: 2000, retryAt: 2000 };
 
@@ -10,9 +12,15 @@ function stage(clientFor) {
   let latest = {};
   const dispatch = (job) =>
     new Promise((answer) => {
-      latest = { job, answer };
+      // What the features make of a job.
+      const views = {
+        variant: () => variantOf({ job }),
+        adopt: (result) => adopt({ job }, result),
+        answerOf: job.answerOf ?? ((response) => ({ json: () => jsonOf(response) })),
+      };
+      latest = { job: { ...job, ...views }, answer };
     });
-  const client = clientFor({ [DISPATCH]: dispatch });
+  const client = clientFor({ [INSIDE]: { current: () => ({ dispatch }) } });
   return (...args) => {
     const outcome = client(...args).catch((error) => error);
     return { ...latest, outcome };

@@ -1,8 +1,8 @@
 import { getThrottleInfo, ThrottledError } from 'headgate';
 import { describe, expect, test } from 'vitest';
-import { describeCall } from '../../src/calls/call';
-import { throttleInfo } from '../../src/calls/errors';
-import { shortCircuitAnswer } from '../../src/calls/short-circuit';
+import { describeCall } from '../../src/core/call';
+import { throttleInfo } from '../../src/core/errors';
+import { shortCircuitAnswer } from '../../src/core/short-circuit';
 
 describe.each([
   ['an error', (info) => new ThrottledError(info)],

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { describeCall } from '../../src/calls/call';
-import { compileMatch, namesOrigins } from '../../src/calls/match';
+import { describeCall } from '../../src/core/call';
+import { compileMatch } from '../../src/core/match';
+import { namesOrigins } from '../../src/hints/match';
 
 const matches = (pattern, path, method?) =>
   compileMatch(pattern)(describeCall(`https://api.test${path}`, method));

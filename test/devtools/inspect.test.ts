@@ -277,5 +277,5 @@ it('says when a throttle is off', () => {
 });
 
 it('names what is not a throttle', () => {
-  expect(() => inspect({})).toThrow('headgate: throttle must be what createThrottle returns, received {}');
+  expect(() => inspect({})).toThrow('headgate: throttle must be made by createThrottle, received {}');
 });

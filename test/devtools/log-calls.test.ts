@@ -93,5 +93,5 @@ it('tells of a call that was waiting before it began, and of none once stopped',
 });
 
 it('names what is not a throttle', () => {
-  expect(() => logCalls()).toThrow('throttle must be what createThrottle returns, received undefined');
+  expect(() => logCalls()).toThrow('throttle must be made by createThrottle, received undefined');
 });

@@ -4,7 +4,7 @@ import { JSDOM } from 'jsdom';
 import { expect, it, onTestFinished, vi } from 'vitest';
 
 it.each([
-  [[], 'throttle must be what createThrottle returns'],
+  [[], 'throttle must be made by createThrottle'],
   [[createThrottle(), 'top-left'], 'the options of mountDevtools must be an object'],
   [[createThrottle(), { corner: 'top' }], /corner must be one of bottom-right, .+, received "top"/],
   [[createThrottle()], 'mountDevtools needs a page'],

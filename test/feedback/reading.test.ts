@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { interpret, waitAskedBy } from '../../src/feedback/reading';
+import { interpret, waitAskedBy } from '../../src/core/reading';
+import { readQuotas } from '../../src/features/learning/read';
 import { readRefusal } from '../../src/feedback/refusal';
 
 const now = Date.UTC(2027, 5, 8, 9, 30, 0);
@@ -10,7 +11,7 @@ const legacy = (limit, remaining, reset = '25') => ({
   'X-RateLimit-Remaining': remaining,
   'X-RateLimit-Reset': reset,
 });
-const read = (status, headers, method?, own?) => interpret({ status, headers }, method, own);
+const read = (status, headers, method?, own?) => interpret({ status, headers }, method, own, [readQuotas]);
 
 beforeEach(() => {
   vi.setSystemTime(now);

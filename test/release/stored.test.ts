@@ -55,6 +55,14 @@ describe.each(PAIRS)('what %s stored, in %s', (writer, reader) => {
     expect(tab.errors).toEqual([]);
   });
 
+  test("a count for each of Discord's channels opens", async () => {
+    const reply = () => ({ headers: { 'x-ratelimit-bucket': 'abcd', 'x-ratelimit-remaining': '4' } });
+    const tab = await reloadAfter(({ call }) => call('/channels/1/messages'), reply);
+
+    expect(await tab.state(ORIGIN)).toMatchObject({ quotas: [{ name: 'abcd', remaining: 4 }] });
+    expect(tab.errors).toEqual([]);
+  });
+
   const callItem = ({ call }) => call('/items/1');
 
   test.for([

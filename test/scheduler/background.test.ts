@@ -143,13 +143,14 @@ describe("background: 'auto'", () => {
   });
 
   it.each([
-    ['writes', (call) => call('/feed', { method: 'POST' })],
-    ['pages', (call, beat) => call(`/feed?page=${beat}`)],
-  ])('leaves evenly spaced %s in the foreground', async (_, make) => {
+    ['POSTs with one body', (call) => call('/feed', { method: 'POST', body: '{}' }), 'FFbbbb'],
+    ['POSTs with new bodies', (call, beat) => call('/feed', { method: 'POST', body: `${beat}` }), 'FFFFFF'],
+    ['reads with a cursor', (call, beat) => call(`/feed?after=${beat}`), 'FFbbbb'],
+  ])('tells evenly spaced %s', async (_, make, expected) => {
     const { call, marks } = page();
     every(1000, 6, (beat) => make(call, beat));
     await advance(MINUTE);
-    expect(marks('/feed')).toBe('FFFFFF');
+    expect(marks('/feed')).toBe(expected);
   });
 
   it.each(['/todos/7', '/graph/add'])(

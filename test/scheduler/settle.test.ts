@@ -68,13 +68,13 @@ forEachAdapter((setUp) => {
       server.always({ afterMs: 100 });
       for (const tag of ['leader', 'joiner']) call('/a', { merge: 'same', tag });
       throttle.pause(1000);
-      for (const tag of ['older', 'newer']) call('/b', { merge: 'latest', tag });
+      for (const _ of ['older', 'newer']) call('/b', { merge: 'latest', tag: 'search' });
       await advance(MINUTE);
       expect(events.map(({ tag, outcome, attempts }) => `${tag} ${outcome} ${attempts}`).sort()).toEqual([
         'joiner answered 0',
         'leader answered 1',
-        'newer answered 1',
-        'older replaced 0',
+        'search answered 1',
+        'search replaced 0',
       ]);
     });
 

@@ -126,7 +126,7 @@ export function createServer() {
     async fetch(url, { method = 'GET', headers, body, signal } = {}) {
       const request = { url: new URL(url), method, headers: new Headers(headers), body, signal };
       const answer = await receive(request, () => signal.reason);
-      return new Response(answer.text, answer);
+      return new Response(answer.status === 304 ? null : answer.text, answer);
     },
 
     async adapter(config) {

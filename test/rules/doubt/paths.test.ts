@@ -19,7 +19,8 @@ describe("one path's refusals", () => {
     const others = every(700, 250, (beat) => call(`/api/${NAMES[beat % 4]}`));
     await advance(4 * MINUTE);
     expect(failed(others).length).toBe(0);
-    expect(slowerThan(20, others).length).toBeLessThanOrEqual(0.05 * 250);
+    // It takes two of its pauses to show that the path is refused alone.
+    expect(slowerThan(20, others).length).toBeLessThanOrEqual(wait === 5 ? 10_000 / 700 : 0.05 * 250);
   });
 
   it.each([20, 300, 7200].flatMap((wait) => ['delay', 'reject', 'queue'].map((mode) => [wait, mode])))(

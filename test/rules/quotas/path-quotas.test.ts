@@ -11,6 +11,7 @@ import {
   setUp,
   statuses,
 } from '../../support/harness';
+import { inTurn, limiter } from '../traffic';
 
 /** A throttle that has heard these replies from these paths, and a test of whether a path may be called. */
 async function heard(replies) {
@@ -63,7 +64,7 @@ it('gives a new path the quota of the paths most like it', async () => {
   expect(['/api/search/teams', '/api/projects'].map(nameAt)).toEqual(['search', 'core']);
 });
 
-it('gives a path like no other the most widely reported quota, counting ids as one path', async () => {
+it('gives a path like no other the quota that was heard of first, and counts ids as one path', async () => {
   const exports = [1, 2, 3, 4, 5].map((id) => [`/export/${id}`, named('export', 5 - id)]);
   const { isReady } = await heard({
     '/users': named('core', 50),
@@ -71,6 +72,29 @@ it('gives a path like no other the most widely reported quota, counting ids as o
     ...Object.fromEntries(exports),
   });
   expect([isReady('/projects'), isReady('/export/6')]).toEqual([true, false]);
+});
+
+it("holds a new path to what is left of its neighbour's quota, and so draws no 429", async () => {
+  const { server, call } = setUp({ mode: 'queue' });
+  const backend = limiter('fixed', 3, 5000);
+  server.always(backend);
+  await inTurn(1, () => call('/api/users'));
+  const made = ['teams', 'projects', 'tags', 'files'].map((name) => call(`/api/${name}`));
+  await advance(6000);
+  expect(server.times()).toEqual([0, 100, 100, 5020, 5040]);
+  expect([statuses(made), backend.refusals]).toEqual([repeat(4, 200), 0]);
+});
+
+it.each([
+  ['waits out the window, if it is like them', '/api/files', 60_020],
+  ['is tried at once, if it is not', '/auth/token', 300],
+])('once three paths have spent a quota, a new path %s', async (_, path, sentAt) => {
+  const { server, call } = setUp({ mode: 'queue' });
+  server.always(limiter('fixed', 3, 60_000));
+  await inTurn(3, (beat) => call(`/api/${'abc'[beat]}`));
+  call(path);
+  await advance(61_000);
+  expect(server.times()[3]).toBe(sentAt);
 });
 
 it("shows a URL only its own path's quotas", async () => {
@@ -190,7 +214,7 @@ it('gives a new path the quota of its kin, however many others were heard from s
   expect(throttle.getState({ url: `${ORIGIN}/search/teams` }).quotas).toMatchObject([{ name: 'search' }]);
 });
 
-it('counts paths as agreeing on their quotas, whichever of those is the tighter', async () => {
+it('gives a new path all the quotas of the nearest one', async () => {
   const { throttle } = await heard({
     '/users': { headers: { ratelimit: '"minute";r=5;t=20, "day";r=9;t=900' } },
     '/teams': { headers: { ratelimit: '"day";r=8;t=900, "minute";r=9;t=20' } },

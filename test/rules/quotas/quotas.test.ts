@@ -187,7 +187,10 @@ it.each([-HOUR, HOUR])(
   "measures an epoch reset against the server's clock, %i ms off ours",
   async (skewMs) => {
     const reset = (START_AT + skewMs) / 1000 + 5;
-    const { throttle } = await told(quota({ remaining: 0, reset }, { headers: { date: httpDate(skewMs) } }));
+    const dated = (remaining) => quota({ remaining, reset }, { headers: { date: httpDate(skewMs) } });
+    const { throttle, calls, answer } = await told(dated(1));
+    calls(1);
+    await answer(1, dated(0));
     expect(throttle.getState().nextAt).toBe(START_AT + 5000);
   },
 );

@@ -1,0 +1,45 @@
+import type { PendingCall } from '../core/pending-call';
+import { type Check, FUNCTION } from '../support/check';
+import { copyResponse } from './read-body';
+import { shared } from './shared';
+
+// What `mergeSame` and `mergeLatest` both need, to compare two calls and to give one the other's answer.
+
+export const MERGE_CHECKS: Record<string, Check> = { mergeKey: FUNCTION };
+
+function idOf(value: object): string {
+  const state = shared();
+  if (!state.ids.has(value)) state.ids.set(value, ++state.serial);
+  return `#${state.ids.get(value)}`;
+}
+
+const isPlain = (value: object): boolean =>
+  Array.isArray(value) || !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
+
+/** Plain data goes by what it holds, in any order. A function, an agent or the like goes by which one it is. */
+function describe(_name: string, value: unknown): unknown {
+  if (Object(value) !== value) return value;
+  if (!isPlain(value as object)) return idOf(value as object);
+  return Object.fromEntries(Object.entries(value as object).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** A text that is equal for calls with equal settings. Circular ones have none. */
+export function variantOf({ job }: Pick<PendingCall, 'job'>): string | undefined {
+  try {
+    return JSON.stringify(job.settings?.(), describe);
+  } catch {
+    return;
+  }
+}
+
+export const textOf = (headers: Headers | undefined): string => JSON.stringify([...(headers ?? [])]);
+
+/** What counts when two calls are compared, whatever `mergeKey` says. */
+export const identityOf = ({ key, request }: PendingCall): unknown[] =>
+  request
+    ? [key, request.method, request.url.origin + request.url.pathname, request.headers.get('authorization')]
+    : [];
+
+/** Makes a caller's own copy of another's answer, if that can be done. It must run before the other reads it. */
+export const adopt = ({ job }: Pick<PendingCall, 'job'>, result: unknown): Promise<unknown> =>
+  job.adopt?.(result) ?? copyResponse(result as Response);

@@ -1,0 +1,120 @@
+import { limitHeadersOf } from '../feedback/headers';
+import type { Quota } from '../feedback/quotas';
+import { isRefusal } from '../feedback/refusal';
+import { parseRetryAfter } from '../feedback/retry-after';
+import { MAX_WAIT_MS, parseDate } from '../feedback/time';
+import { isAmount } from '../support/check';
+import { isWrite } from './call';
+import type { Seams } from './feature';
+
+/** A server's answer to one attempt, whichever adapter sent it. */
+export interface Answer {
+  status: number;
+  headers: Headers;
+  /** The body as JSON. The caller can still read it afterwards. */
+  json(): Promise<unknown>;
+}
+
+/** A response as fetch or axios gives it. */
+export interface RawResponse {
+  status: number;
+  headers: unknown;
+  /** Whether it came from another URL than the call's, whose own handler has then run already. */
+  redirected?: boolean;
+  /** Whether a throttle further in has short-circuited the call or given up on it. */
+  isFinal?: boolean;
+}
+
+/** What an answer means. A field left out keeps its default reading. */
+export interface Reading {
+  /**
+   * Whether the server turned the call away for its rate. A refusal pauses its path, and may pause others.
+   * @default true for 429, for 403 with a wait or no quota left, and for 503 with `Retry-After`
+   */
+  refused?: boolean;
+  /**
+   * Whether a refused call may be sent again. One that was redirected never is, unless its method is safe.
+   * @default true, but after a 403 or a 503 only for idempotent methods
+   */
+  retry?: boolean;
+  /**
+   * How long to pause after a refusal.
+   * @default `Retry-After`, else the spent quota's reset, else a growing back-off
+   */
+  retryAfterMs?: number;
+  /** @default the quotas in the headers */
+  quotas?: readonly Quota[];
+  /**
+   * What the call really spent. The difference is given back to the declared limits, or charged.
+   * @default the call's `cost`
+   * @example readResponse: async ({ json }) => ({ cost: (await json()).usage.total_tokens })
+   */
+  cost?: number;
+}
+
+/** A reading with nothing left open, for the budget to act on. */
+export interface Feedback {
+  status: number;
+  refused: boolean;
+  retry: boolean;
+  retryAfterMs: number | undefined;
+  /** Whether the wait was given as an instant and, with no `Date`, measured on the client's clock. */
+  isWaitOnOwnClock: boolean;
+  cost: number | undefined;
+
+  // The rest is read only by `learning`.
+  quotas: readonly Quota[];
+  /** The server's `Date`, by which an answer from the browser's cache gives itself away. */
+  date?: number;
+  /** Whether the quotas may be old ones, replayed by the browser's cache. */
+  mayBeCached?: boolean;
+  /** Whether the wait or a reset was measured on the client's clock. */
+  usesOwnClock?: boolean;
+  /** Whether a refusal itself says that it covers every path. */
+  isGlobal?: boolean;
+  /** Whether each resource has its own count under the quota's name, as Discord's channels do in a bucket. */
+  isPerResource?: boolean;
+}
+
+export const saneWait = (ms: unknown): number | undefined =>
+  isAmount(ms) && ms <= MAX_WAIT_MS ? ms : undefined;
+
+function mayResend({ status, redirected, isFinal }: RawResponse, method: string, own: Reading): boolean {
+  const isSafe = !isWrite({ method });
+  if (isFinal || (redirected && !isSafe)) return false;
+  // A 503 may come after the work was done, and a 403 may be the handler's own answer on the last token.
+  const mayHaveRun = status === 503 || status === 403;
+  return own.retry ?? own.refused ?? (!mayHaveRun || isSafe || method === 'PUT' || method === 'DELETE');
+}
+
+/** Reads an answer by the defaults and by what features add, except where the app's own reading says otherwise. */
+export function interpret(
+  response: RawResponse,
+  method = 'GET',
+  own: Reading = {},
+  readers: Required<Seams>['read'][] = [],
+): Feedback {
+  const { status } = response;
+  const ownRefusal = own.refused ?? (own.retry || undefined);
+  const ownWaitMs = saneWait(own.retryAfterMs);
+  // slowapi sends `Retry-After` with every success.
+  const headers = limitHeadersOf((ownRefusal || status >= 400) && response.headers);
+  const date = parseDate(headers.get('date'));
+  const wait = parseRetryAfter(headers, date ?? Date.now());
+  const feedback: Feedback = {
+    status,
+    refused: false,
+    retry: mayResend(response, method, own),
+    retryAfterMs: ownWaitMs ?? wait?.ms,
+    isWaitOnOwnClock: !date && ownWaitMs === undefined && !!wait?.at,
+    cost: isAmount(own.cost) ? own.cost : undefined,
+    quotas: [],
+  };
+  for (const read of readers) read(feedback, response, method, own);
+  feedback.refused = ownRefusal ?? isRefusal(status, feedback.retryAfterMs, feedback.quotas);
+  return feedback;
+}
+
+/** How long a refusal asks to wait, if it says. */
+export const waitAskedBy = ({ retryAfterMs, quotas }: Feedback): number | undefined =>
+  retryAfterMs ?? quotas.find(({ remaining }) => remaining === 0)?.resetMs;

@@ -1,0 +1,91 @@
+import type { CallOptions, Route, ThrottleOptions } from './options';
+import type { Throttle } from './throttle';
+
+// Which feature brings which option and method. The core knows their names, so that it can say which one is missing.
+
+/** In the order in which a throttle asks them, whatever the order of `use`. */
+export const FEATURE_NAMES = [
+  'learning',
+  'routes',
+  'concurrency',
+  'background',
+  'hooks',
+  'mergeLatest',
+  'mergeSame',
+  'controls',
+  'events',
+  'state',
+] as const;
+
+export type FeatureName = (typeof FEATURE_NAMES)[number];
+
+/** What `learning()` and the like return, for the `use` option. One can serve many throttles. */
+export interface Feature<Name extends FeatureName = FeatureName> {
+  readonly name: Name;
+}
+
+/** The feature that an option needs, or one value of it. */
+export const NEEDS = {
+  match: 'routes',
+  routes: 'routes',
+  concurrency: 'concurrency',
+  background: 'background',
+  headroom: 'background',
+  beforeAttempt: 'hooks',
+  readResponse: 'hooks',
+  readError: 'hooks',
+  shortCircuitBody: 'hooks',
+  tag: 'events',
+  onWait: 'events',
+  onSend: 'events',
+  mergeKey: 'mergeSame',
+  'merge same': 'mergeSame',
+  'merge latest': 'mergeLatest',
+  'maxHoldMs auto': 'learning',
+} as const;
+
+interface Methods {
+  controls: 'run' | 'pause' | 'reset' | 'cancel' | 'configure' | 'dispose';
+  events: 'on';
+  state: 'getState' | 'subscribe';
+}
+
+type Needs = Omit<typeof NEEDS, 'mergeKey'> & { mergeKey: 'mergeSame' | 'mergeLatest' };
+
+type Missing<Names> = { [Key in keyof Needs]: Needs[Key] & Names extends never ? Key : never }[keyof Needs];
+
+type MissingValue<Key, Entry> = Entry extends `${Key & string} ${infer Value}` ? Value : never;
+
+/** Some options, less those that these features don't bring. */
+type Only<Options, Names> = {
+  [Key in keyof Options as Exclude<Key, Missing<Names>>]: Key extends 'routes'
+    ? readonly Only<Route, Names>[]
+    : Exclude<Options[Key], MissingValue<Key, Missing<Names>>>;
+};
+
+/** The options that a throttle with these features takes. */
+export type CoreOptions<Names extends FeatureName = never> = Only<ThrottleOptions, Names>;
+
+/** A throttle from `headgate/core`, which has the methods of its features. */
+export type CoreThrottle<Names extends FeatureName = never> = Pick<
+  Omit<Throttle, 'run' | 'configure'> & {
+    run<T>(task: () => Promise<T>, options?: Only<CallOptions, Names> & { signal?: AbortSignal }): Promise<T>;
+    configure(options: CoreOptions<Names>): void;
+  },
+  Methods[Names & keyof Methods]
+> & { readonly features: { readonly [Name in Names]: true } };
+
+/** A throttle from either entry that has these features. */
+export type ThrottleWith<Names extends FeatureName = never> =
+  | Throttle
+  | (Pick<Throttle, Exclude<Methods[Names & keyof Methods], 'configure'>> & {
+      readonly features: { readonly [Name in Names]: true };
+    });
+
+/** fetch, with the options that a throttle with these features takes for one call. */
+export type CoreFetch<Names> = (
+  input: RequestInfo | URL,
+  init?: Omit<RequestInit, 'throttle'> & {
+    throttle?: false | Omit<CallOptions, Missing<Names>>;
+  },
+) => Promise<Response>;

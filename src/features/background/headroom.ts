@@ -1,0 +1,139 @@
+import type { Spread } from '../../core/budget/budget';
+import type { Rule } from '../../core/rules/rule';
+import type { FlowingCall } from './flow';
+import { type SharedSupply, suppliesOf } from './supplies';
+
+/** What is kept for the foreground: enough for a few actions in a row, and ever less of a larger limit. */
+const headroomFor = (size: number) => Math.min(size / 4, 3 * Math.sqrt(size));
+
+/** It grows to hold this many of the user's largest actions, but never past this share of the limit. */
+const ACTIONS_KEPT = 2;
+const MOST_SHARE = 0.5;
+
+/** Foreground calls this close together are one action. More would join a run of keystrokes into one. */
+const ACTION_GAP_MS = 500;
+
+/** A large action is remembered for about this long. Less would forget between two saves. */
+const ACTION_MEMORY_MS = 600_000;
+
+/** On a tight budget, a hidden tab's poll goes after this many other background calls. */
+const SEEN_TO_UNSEEN = 7;
+
+/** An idle page keeps only this share of it. Less would make its first click wait, and more wastes the rate. */
+const IDLE_SHARE = 0.5;
+
+/** A page is idle once its foreground spending has faded to this, some 40 s after one call. */
+const IDLE_SPENDING = 0.5;
+
+/** Foreground calls are expected to go on as they have over about this long. */
+const FORECAST_MS = 60_000;
+
+/** What background calls may spend at once. More would leave a gap later in that window. */
+const burstFor = (size: number) => Math.min(size / 5, 2 * Math.sqrt(size));
+
+/** Background calls are planned to leave this share of the headroom at a window's end, in case of a late click. */
+const LAST_SHARE = 0.4;
+
+/** In a window that slides they may dip to this share of it, or each burst of clicks would stall them. */
+const FIRM_SHARE = 0.7;
+
+/** However busy the foreground is, background calls get this share of the rate, as long as the headroom stands. */
+const LEAST_SHARE = 0.25;
+
+/** A budget is tight once less than this share of it is left. */
+const TIGHT_SHARE = 0.5;
+
+/**
+ * Shares a tight budget. Background calls leave headroom unspent, and are spread over the window at the rate that
+ * foreground calls leave free.
+ */
+export const headroom: Rule = {
+  judge(budget, now, call: FlowingCall, waits) {
+    const { isBackground, flow: { isGuessed, isUnseen } = {} } = call;
+    if (!isBackground && call.options.merge !== 'latest') return;
+    for (const supply of suppliesOf(budget, now, call)) {
+      const { size, left, amount } = supply;
+      const { credit, kept, rate } = planFor(supply, now);
+      // Once background calls are being spread, the budget is tight for others too.
+      waits.share = Math.min(waits.share, credit / burstFor(size));
+      if (!isBackground || !amount) continue;
+      // A hidden tab gets what the others leave unused, and a turn now and then.
+      const givesWay = isUnseen && (supply.gate.spread?.seen ?? 0) < SEEN_TO_UNSEEN;
+      const spare = givesWay ? Math.max(0, burstFor(size) - amount) * TIGHT_SHARE : 0;
+      const spreadAt = now + Math.ceil((amount + spare - credit) / rate);
+      const until = Math.max(spreadAt, supply.readyAt(Math.min(size, amount + kept + spare)));
+      // As a window's end draws near, less is kept back.
+      const isEasing = supply.isRenewed && left >= amount && supply.headroom === undefined;
+      const easedUntil = isEasing ? Math.min(until, Math.max(spreadAt, now + amount / rate)) : until;
+      // That it is a poll is a guess. So it waits out its time, and then goes unless the budget is tight.
+      const isTight = left - amount < Math.max(kept, size * (givesWay ? 1 - LEAST_SHARE / 2 : TIGHT_SHARE));
+      const isFact = !isGuessed || isTight;
+      waits.add({
+        isFact,
+        by: 'headroom',
+        until: easedUntil,
+        earliestAt: isGuessed && isTight ? 0 : undefined,
+      });
+      waits.allow(Math.max(1, Math.min(credit, left - kept) / amount));
+    }
+  },
+
+  onSend(budget, now, { call }: { call: FlowingCall }) {
+    if (call.isBackground) budget.hasBackground = true;
+    if (!budget.hasBackground) return;
+    for (const supply of suppliesOf(budget, now, call)) {
+      const { gate, amount } = supply;
+      const { credit, foreground, largest } = planFor(supply, now);
+      const balance = credit - (call.isBackground ? amount : 0);
+      const debt = Math.min(Math.max(0, -balance), burstFor(supply.size));
+      const spread = { ...gate.spread, credit: Math.max(0, balance), debt, foreground, largest, at: now };
+      if (call.isBackground) {
+        spread.seen = call.flow?.isUnseen ? 0 : (spread.seen ?? 0) + 1;
+      } else {
+        const [spent, at] = spread.action ?? [0, 0];
+        spread.action = [amount + (now - at <= ACTION_GAP_MS ? spent : 0), now];
+        spread.largest = Math.max(largest, Math.min(spread.action[0], supply.size * MOST_SHARE));
+        spread.foreground += amount;
+      }
+      gate.spread = spread;
+    }
+  },
+
+  // A call that the server did not count, such as one answered with a 304, has used none of the rate.
+  onEnd({ gates }, _now, { call, quotas, reported, cost }) {
+    for (const id of call.isBackground ? quotas : []) {
+      const { quota, spread } = gates[id] ?? {};
+      if (spread && quota?.wasFree && reported?.includes(id)) spread.credit += quota.countsCalls ? 1 : cost;
+    }
+  },
+};
+
+/** What is kept back from background calls, the rate at which they may spend the rest, and how much they may now. */
+function planFor(
+  { gate, size, left, amount, windowMs, resetMs, isRenewed, isBlind, headroom }: SharedSupply,
+  now: number,
+) {
+  const most = Math.max(amount, burstFor(size));
+  const spread: Spread = gate.spread ?? { credit: most, foreground: 0, at: now };
+  const foreground = spread.foreground * Math.exp((spread.at - now) / FORECAST_MS);
+  const largest = (spread.largest ?? 0) * Math.exp((spread.at - now) / ACTION_MEMORY_MS);
+  const needed = Math.max(headroomFor(size), Math.min(size * MOST_SHARE, ACTIONS_KEPT * largest));
+  const full = headroom ?? Math.floor(needed * (foreground < IDLE_SPENDING ? IDLE_SHARE : 1));
+  if (!windowMs) return { credit: most, foreground, largest, kept: full, rate: 1 };
+
+  let kept = full * FIRM_SHARE;
+  // Where the window's end can't be seen coming, the rate must leave room for a burst at its start.
+  let freeRate = (size - full - (isBlind ? most : 0)) / windowMs;
+  if (resetMs && isRenewed) {
+    kept = full * Math.sqrt(Math.min(1, resetMs / windowMs));
+    freeRate = (left - full * LAST_SHARE) / resetMs;
+  } else if (resetMs) freeRate = Math.min(freeRate, (left - full) / resetMs + foreground / FORECAST_MS);
+  const rate = Math.max(freeRate - foreground / FORECAST_MS, (size * LEAST_SHARE) / windowMs);
+  // A count that stays nearly full shows room to spare, whatever its window was taken to be.
+  const shownCredit = resetMs ? -Infinity : most - (size - left);
+  const credit = Math.min(
+    most,
+    Math.max(shownCredit, spread.credit - (spread.debt ?? 0) + rate * (now - spread.at)),
+  );
+  return { credit, foreground, largest, kept: headroom ?? kept, rate };
+}

@@ -1,0 +1,129 @@
+import { DEFAULT_HOLD_MS } from '../../../core/attempt';
+import { type Budget, type Gate, gateAt, type KnownQuota, unspent } from '../../../core/budget/budget';
+import type { Meter } from '../../../core/budget/scope';
+import type { Quota } from '../../../feedback/quotas';
+import type { LearningAttempt } from '../attempt';
+import { countedAt, jitterMs } from '../distance';
+import { LEAST_MS_RESET } from './certainty';
+
+/** Servers round resets, and `Date`, to this. */
+export const ROUNDING_MS = 1000;
+
+/** A reset and the `Date` that it is measured against are both rounded, so it may be off by this much. */
+export const SLACK_MS = 2 * ROUNDING_MS;
+
+/** Unlike `Infinity`, it survives JSON. */
+export const NEVER = 9e15;
+
+/** Even on a steady network, a call whose answer is slow is given this long to reach the server. */
+const LEAST_REACH_MS = 300;
+
+/** Whether answers outlast their holds, and so come too late to tell how a quota stands. */
+export const isSlowServer = ({ trips }: Budget): boolean => !!trips && trips.meanMs > DEFAULT_HOLD_MS;
+
+/** How long a call is taken to need to be counted in a quota. With slow answers, only their spread can tell. */
+export function reachMs(budget: Budget, now: number, holdMs = DEFAULT_HOLD_MS): number {
+  const isMeasured = holdMs === DEFAULT_HOLD_MS && isSlowServer(budget);
+  return isMeasured ? Math.min(holdMs, Math.max(LEAST_REACH_MS, jitterMs(budget, now))) : holdMs;
+}
+
+/** A declared limit of the same size is the app's word on this very quota. */
+export function twinOf({ scopes }: Pick<LearningAttempt, 'scopes'>, report: Quota): Meter | undefined {
+  for (const { meters } of scopes)
+    for (const meter of meters) if (meter.limit.capacity === report.limit) return meter;
+}
+
+/** How long a window lasts, by the server's policy or else by the app's limits. */
+export function knownWindowMs(attempt: LearningAttempt, report: Quota | undefined): number | undefined {
+  if (report) return report.windowMs ?? twinOf(attempt, report)?.limit.memoryMs;
+  const windows = attempt.scopes.flatMap(({ meters }) => meters.map(({ limit }) => limit.memoryMs));
+  return Math.max(0, ...windows) || undefined;
+}
+
+/** An instant that was measured on the client's clock may be anything, so the window bounds it. */
+export function onOwnClock(report: Quota, attempt: LearningAttempt): Quota {
+  const resetMs = Math.min(report.resetMs ?? 0, knownWindowMs(attempt, report) ?? Infinity);
+  return { ...report, resetMs: resetMs || undefined };
+}
+
+/** Works out what a reset means, from how it has moved since the first answer in its window. */
+export function watchReset(
+  quota: KnownQuota,
+  now: number,
+  { remaining, resetMs, windowMs, limit }: Quota,
+  { path, sentAt }: LearningAttempt,
+  isRefusal: boolean,
+): void {
+  if (remaining === undefined || resetMs === undefined) return;
+  const answer = { path, remaining, resetMs, sentAt, at: now };
+  const { first = answer } = quota;
+  // The server counted the two calls at least and at most this far apart.
+  const [leastMs, mostMs] = [sentAt - first.at, now - first.sentAt];
+  const grownMs = resetMs - first.resetMs;
+  const hasMovedOn = grownMs > ROUNDING_MS && grownMs + leastMs > 0;
+  // Any reset moves on once it has come. Only one that moves before then tells of its kind.
+  const mayHaveCome = mostMs + (first.resetMs % ROUNDING_MS ? 0 : SLACK_MS) >= first.resetMs;
+  if (
+    first === answer ||
+    remaining > first.remaining ||
+    leastMs >= first.resetMs ||
+    (hasMovedOn && mayHaveCome)
+  ) {
+    quota.first = answer;
+    return;
+  }
+
+  const size = limit ?? first.remaining + 1;
+  const tokenMs = resetMs / Math.max(1, size - remaining);
+  const mayBeMs = !windowMs && first.resetMs >= LEAST_MS_RESET;
+  if (quota.resetKind === 'ms') {
+    if (isRefusal && sentAt >= quota.resetAt) quota.resetKind = undefined;
+  } else if (-grownMs > mostMs + SLACK_MS) {
+    const fallenMs = -grownMs / 1000;
+    const keepsTime = fallenMs >= leastMs - 1 && fallenMs <= mostMs + 1;
+    if (keepsTime && (leastMs > 0 ? !windowMs : mayBeMs && path === first.path)) quota.resetKind = 'ms';
+  } else if (hasMovedOn) {
+    const fitsFirst = Math.abs(tokenMs * (size - first.remaining) - first.resetMs) <= tokenMs + ROUNDING_MS;
+    if (fitsFirst && remaining < first.remaining) quota.resetKind = 'full';
+  } else if (grownMs + leastMs <= SLACK_MS && (leastMs > 0 || !mayBeMs)) {
+    const wouldHaveGrown = (first.remaining - remaining) * tokenMs > SLACK_MS;
+    if (wouldHaveGrown || (isRefusal && leastMs > tokenMs)) quota.resetKind ??= 'window';
+  }
+}
+
+/** The time until a quota next has more room, by what its reset is known to mean. */
+export function untilMore(
+  { resetKind }: KnownQuota,
+  { resetMs, limit, remaining = 0 }: Quota,
+): number | undefined {
+  if (resetMs && resetKind === 'ms') return Math.ceil(resetMs / 1000);
+  if (resetMs && resetKind === 'full' && limit) return resetMs / Math.max(1, limit - remaining);
+  return resetMs;
+}
+
+/** The latest that a report's reset can be, and when all that it shows as spent is back. */
+export function boundReset(
+  budget: Budget,
+  now: number,
+  gate: Gate,
+  report: Quota,
+  attempt: LearningAttempt,
+): [number, number] {
+  const twin = twinOf(attempt, report);
+  const { remaining = 0, resetMs = 0, windowMs = twin?.limit.memoryMs } = report;
+  if (!windowMs || resetMs > windowMs + ROUNDING_MS) return [NEVER, NEVER];
+
+  // No reset is further than a whole window from when the call was counted: the rest is rounding or a slow answer.
+  const fullAt =
+    Math.min(
+      countedAt(budget, now, attempt, windowMs),
+      attempt.sentAt + reachMs(budget, now, attempt.holdMs),
+    ) + windowMs;
+  if (!twin || gate.pause) return [fullAt, fullAt];
+
+  // While the server has refused nothing and counts no more than we do, our limit knows the exact time.
+  const meter = gateAt(budget, twin.id, now, twin.limit);
+  const leastLeft = Math.min(attempt.left?.[twin.id] as number, unspent(meter, twin.limit, now));
+  if (leastLeft >= remaining + 1) return [fullAt, fullAt];
+  return [Math.min(fullAt, twin.limit.readyAt(meter.state, now, meter.held.total + remaining + 1)), fullAt];
+}

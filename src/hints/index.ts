@@ -1,0 +1,24 @@
+import { checkMatchResult, checkPattern } from './match';
+import { checkAnswer, checkHookHeaders } from './network';
+import { checkKey, checkNames, checkPlace } from './options';
+
+function hintsUnlessProduction() {
+  try {
+    // Bundlers replace this very expression, and then drop all that it guards.
+    if (process.env.NODE_ENV !== 'production')
+      return {
+        checkAnswer,
+        checkHookHeaders,
+        checkKey,
+        checkMatchResult,
+        checkNames,
+        checkPattern,
+        checkPlace,
+      };
+  } catch {
+    // A page with no bundler has no `process`.
+  }
+}
+
+/** Warnings of mistakes that a throw would turn into a broken app. They are for development only. */
+export const hints = /* @__PURE__ */ hintsUnlessProduction();

@@ -1,0 +1,93 @@
+import type { CallOptions, Route, ThrottleOptions } from '../core/options';
+import { warnOnce } from './warn';
+
+const CALL = [
+  'mode',
+  'maxWaitMs',
+  'retries',
+  'cost',
+  'priority',
+  'key',
+  'background',
+  'merge',
+  'mergeKey',
+  'tag',
+  'onWait',
+  'onSend',
+] satisfies (keyof CallOptions)[];
+
+const ROUTE = [...CALL, 'match', 'limits', 'concurrency', 'name', 'bypass'] satisfies (keyof Route)[];
+
+const THROTTLE = [
+  ...CALL,
+  'match',
+  'limits',
+  'concurrency',
+  'routes',
+  'ignoreParams',
+  'headroom',
+  'maxQueue',
+  'maxHoldMs',
+  'enabled',
+  'corsWarning',
+  'beforeAttempt',
+  'readResponse',
+  'readError',
+  'shortCircuitBody',
+  'breaker',
+  'share',
+] satisfies (keyof ThrottleOptions)[];
+
+/** The options that work in each place. The middleware mixes those of a throttle and a route. */
+const NAMES_BY_PLACE: Record<string, string[]> = {
+  call: CALL,
+  task: [...CALL, 'signal'],
+  route: ROUTE,
+  throttle: THROTTLE,
+  middleware: [...THROTTLE, 'name', 'bypass'],
+};
+
+/** An unknown name is taken for an option if it holds this much of its start: `maxRetries` for `retries`. */
+const STEM_LENGTH = 4;
+
+/** Warns that an option is not one of `known`, and suggests those that it resembles, or else all of them. */
+function warnOfUnknown(name: string, place: string, known: string[]): void {
+  const alike = known.filter((each) => name.toLowerCase().includes(each.slice(0, STEM_LENGTH).toLowerCase()));
+  const hint = alike.length ? `Did you mean ${alike.join(' or ')}?` : `It takes ${known.join(', ')}.`;
+  warnOnce(`${place} has no option ${name}. ${hint}`);
+}
+
+/** Warns of each option that is set but is not one of `known`. */
+export function checkNames(options: object, place: string, known: string[]): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value !== undefined && !known.includes(name)) warnOfUnknown(name, place, known);
+  }
+}
+
+/** What to do with an option that is real, but works only somewhere else. */
+function fixForMisplaced(name: string): string | undefined {
+  if (name === 'signal') return 'Give it to fetch, axios or run.';
+  if (name === 'bypass') return 'Set it on a route, or give the call throttle: false.';
+  const homes = ['route', 'throttle'].filter((home) => NAMES_BY_PLACE[home]?.includes(name));
+  return homes.length ? `Set it on a ${homes.join(' or a ')}.` : undefined;
+}
+
+/** Warns of each option that does nothing in this place. */
+export function checkPlace(
+  options: object,
+  place: 'call' | 'task' | 'route' | 'throttle' | 'middleware',
+): void {
+  const known = NAMES_BY_PLACE[place] as string[];
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || known.includes(name) || (name === 'use' && place === 'throttle')) continue;
+    const fix = fixForMisplaced(name);
+    if (fix) warnOnce(`a ${place} has no option ${name}. ${fix}`);
+    else warnOfUnknown(name, `a ${place}`, known);
+  }
+}
+
+/** A promise or a plain object reads the same for every user. */
+export function checkKey(key: unknown): void {
+  if (typeof key === 'object' && String(key).startsWith('[object '))
+    warnOnce(`key gave ${key}, so calls share one budget. Return a string, and don't make it async.`);
+}
