@@ -44,6 +44,7 @@ export function fetchJob(
 
   // The caller may change its URL, headers or body, and the page its address, while the call waits.
   const target = request ?? pinUrl(`${input}`, call);
+  const page = globalThis.location?.href;
   init.headers &&= Symbol.iterator in init.headers ? new Headers(init.headers) : { ...init.headers };
   init.body &&= copyBody(init.body);
 
@@ -59,6 +60,8 @@ export function fetchJob(
       changes.headers = Object.fromEntries([...call.headers, ...(extra ?? [])]);
     // Firefox lets a call outlive its tab only if the init says so.
     if (request && isKeepalive) changes.keepalive = true;
+    const referrer = init.referrer ?? request?.referrer ?? 'about:client';
+    if (referrer === 'about:client' && page !== globalThis.location?.href) changes.referrer = page;
     if (isEmpty(changes)) return [clone ?? target, passage.sign(givenInit && init)];
 
     // Any member of an init resets a Request's referrer, and ours must not.

@@ -11,7 +11,9 @@ const SETTINGS = [
   'referrerPolicy',
 ] as const;
 
-export const isRequest = (input: RequestInfo | URL): input is Request => 'clone' in Object(input);
+/** By shape, for those of frames and polyfills. The URLs of some libraries have a `clone` too. */
+export const isRequest = (input: RequestInfo | URL): input is Request =>
+  'clone' in Object(input) && 'method' in Object(input);
 
 /** Where Node 20 and 22 keep a Request's `dispatcher`. Their `clone()` drops it. */
 const dispatcherKey = (request: Request) =>
