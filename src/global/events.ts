@@ -13,31 +13,3 @@ export function fire(target: EventTarget, type: string, progress: ProgressEventI
   target.dispatchEvent(type === 'readystatechange' ? new Event(type) : new ProgressEvent(type, init));
   if (isEnding(type)) fire(target, 'loadend', progress);
 }
-
-type Handler = (event: Event) => void;
-
-/** Gives a class's instances `onload` and the like, for these events. */
-export function defineHandlers({ prototype }: { prototype: EventTarget }, types: string[]): void {
-  for (const type of types) {
-    const handlers = new WeakMap<EventTarget, Handler>();
-    function listener(this: EventTarget, event: Event): void {
-      handlers.get(this)?.call(this, event);
-    }
-    Object.defineProperty(prototype, `on${type}`, {
-      configurable: true,
-      enumerable: true,
-      get() {
-        return handlers.get(this) ?? null;
-      },
-      set(handler: unknown) {
-        if (typeof handler === 'function') {
-          handlers.set(this, handler as Handler);
-          this.addEventListener(type, listener);
-        } else {
-          handlers.delete(this);
-          this.removeEventListener(type, listener);
-        }
-      },
-    });
-  }
-}

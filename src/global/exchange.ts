@@ -2,6 +2,11 @@ import { abortError, onAbort } from '../support/abort';
 import { ENDINGS, type Ending } from './events';
 import { type Listener, type Reply, STATES } from './reply';
 
+/** What an XMLHttpRequest keeps from one call to the next. An app may change most of it after `send`. */
+export interface Settings extends Pick<XMLHttpRequest, 'timeout' | 'withCredentials' | 'responseType'> {
+  mimeType?: string;
+}
+
 /** All that an app has told its XMLHttpRequest for one call. */
 export interface XhrRequest {
   method: string;
@@ -9,11 +14,12 @@ export interface XhrRequest {
   isAsync: boolean;
   credentials: [user?: string | null, password?: string | null];
   headers: [name: string, value: string][];
+  /** Calls of the methods that only some browsers have, such as `setPrivateToken`. */
+  extensions: [name: string, args: unknown[]][];
   body: Document | XMLHttpRequestBodyInit | null;
-  settings: Pick<XMLHttpRequest, 'timeout' | 'withCredentials' | 'responseType'>;
-  mimeType: string | undefined;
+  settings: Settings;
   /** Set only if the app follows the upload, as a listener for it makes the browser send a preflight. */
-  onUpload: ((event: ProgressEvent) => void) | undefined;
+  onUpload?: (event: ProgressEvent) => void;
 }
 
 /** A TypeError, as fetch gives, so that one hook reads both. */
@@ -34,13 +40,24 @@ function headersOf(xhr: XMLHttpRequest): Headers {
   return headers;
 }
 
-/** Opens a real XMLHttpRequest as the app opened its own, with `extra` on top of its headers. */
-function prepare(xhr: XMLHttpRequest, request: XhrRequest, extra = new Headers()): void {
-  const { method, url, isAsync, credentials, headers, settings, mimeType, onUpload } = request;
-  // Before `open`, which forbids most of them for a synchronous call even at their defaults.
-  Object.assign(xhr, settings);
-  xhr.open(method, url, isAsync, ...credentials);
+/** Leaves the defaults alone, as a synchronous call forbids even those to be set. */
+export function applySettings(xhr: XMLHttpRequest, { mimeType, ...members }: Settings): void {
+  for (const [name, value] of Object.entries(members)) if (value) Reflect.set(xhr, name, value);
   if (mimeType) xhr.overrideMimeType(mimeType);
+}
+
+/** Opens a real XMLHttpRequest as the app opened its own. */
+export function openAttempt(Inner: typeof XMLHttpRequest, request: XhrRequest): XMLHttpRequest {
+  const xhr = new Inner();
+  applySettings(xhr, request.settings);
+  xhr.open(request.method, request.url, request.isAsync, ...request.credentials);
+  return xhr;
+}
+
+/** Tells an opened XMLHttpRequest the rest of the request, with `extra` on top of its headers. */
+function prepare(xhr: XMLHttpRequest, request: XhrRequest, extra = new Headers()): void {
+  const { headers, extensions, onUpload } = request;
+  for (const [name, args] of extensions) Object(xhr)[name](...args);
   for (const [name, value] of [...headers.filter(([name]) => !extra.has(name)), ...extra])
     xhr.setRequestHeader(name, value);
   if (onUpload)
@@ -63,7 +80,7 @@ function record(xhr: XMLHttpRequest): Reply['play'] {
   };
 }
 
-/** Makes one attempt on a new XMLHttpRequest. It resolves when the headers have come. */
+/** Makes one attempt on an opened XMLHttpRequest. It resolves when the headers have come. */
 export function exchange(
   xhr: XMLHttpRequest,
   request: XhrRequest,

@@ -30,9 +30,12 @@ function wrapGlobal<Name extends 'fetch' | 'XMLHttpRequest'>(
 ): () => void {
   const inner = globalThis[name];
   const wrapper = inner && wrap(inner);
-  if (wrapper) globalThis[name] = wrapper;
+  // msw leaves its XMLHttpRequest read-only.
+  const put = (value: unknown) =>
+    Reflect.set(globalThis, name, value) || Object.defineProperty(globalThis, name, { value });
+  if (wrapper) put(wrapper);
   return () => {
-    if (wrapper && globalThis[name] === wrapper) globalThis[name] = inner;
+    if (wrapper && globalThis[name] === wrapper) put(inner);
   };
 }
 
@@ -50,7 +53,7 @@ export function throttleGlobals(throttle: Throttle): () => void {
   const unwraps = [wrapGlobal('fetch', throttledFetch)];
   // React Native has no ProgressEvent, and its XMLHttpRequest is not the standard one.
   if ('ProgressEvent' in globalThis)
-    unwraps.push(wrapGlobal('XMLHttpRequest', (Native) => throttledXhr(Native, installedThrottle)));
+    unwraps.push(wrapGlobal('XMLHttpRequest', (Inner) => throttledXhr(Inner, installedThrottle)));
 
   function undo(): void {
     if (state.globals?.undo !== undo) return;

@@ -29,26 +29,27 @@ export class Transfer {
   readyState: number = STATES.OPENED;
   /** The answer, once the app may see it. */
   content?: Content;
-  /** The real XMLHttpRequest of the latest attempt. */
-  attempt?: XMLHttpRequest;
-  readonly request: XhrRequest;
+  readonly #request: XhrRequest;
   readonly #target: EventTarget;
-  readonly #Native: typeof XMLHttpRequest;
+  readonly #openXhr: () => XMLHttpRequest;
   readonly #upload?: UploadProgress;
   readonly #controller = new AbortController();
   #reply?: Reply;
 
-  /** @param upload Given if there is a body, and the app follows its upload. */
+  /**
+   * @param openXhr Opens the real XMLHttpRequest for each attempt.
+   * @param upload Given if there is a body, and the app follows its upload.
+   */
   constructor(
-    Native: typeof XMLHttpRequest,
-    request: Omit<XhrRequest, 'onUpload'>,
+    openXhr: () => XMLHttpRequest,
+    request: XhrRequest,
     target: EventTarget,
     upload: EventTarget | undefined,
   ) {
-    this.#Native = Native;
+    this.#openXhr = openXhr;
     this.#target = target;
     this.#upload = upload && new UploadProgress(upload);
-    this.request = {
+    this.#request = {
       ...request,
       onUpload: upload && ((event) => this.#isDropped || this.#upload?.hear(event)),
     };
@@ -60,10 +61,10 @@ export class Transfer {
 
   /** A synchronous call can't wait, so it passes through. */
   sendNow(): void {
-    const xhr = this.#createXhr();
+    const xhr = this.#openXhr();
     this.content = xhr;
     try {
-      exchangeNow(xhr, this.request)(this.#show);
+      exchangeNow(xhr, this.#request)(this.#show);
     } finally {
       this.readyState = xhr.readyState;
     }
@@ -107,14 +108,9 @@ export class Transfer {
 
   #replyBy(route: Route | undefined): Promise<Reply> {
     const { signal } = this.#controller;
-    if (!route) return exchange(this.#createXhr(), this.request, signal);
+    if (!route) return exchange(this.#openXhr(), this.#request, signal);
     const { throttle, call, passage } = route;
-    return dispatchOf(throttle)(xhrJob(call, this.request, passage, signal, () => this.#createXhr()));
-  }
-
-  #createXhr(): XMLHttpRequest {
-    this.attempt = new this.#Native();
-    return this.attempt;
+    return dispatchOf(throttle)(xhrJob(call, this.#request, passage, signal, this.#openXhr));
   }
 
   readonly #show: Listener = (type, readyState, progress) => {

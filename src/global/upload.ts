@@ -1,4 +1,18 @@
-import { type Ending, fire } from './events';
+import { type Ending, fire, TRANSFER_EVENTS } from './events';
+
+/** Gives a function that says whether the app listens to `upload`, which the platform does not tell. */
+export function watchListeners(upload: EventTarget): () => boolean {
+  let hasListener = false;
+  Object.defineProperty(upload, 'addEventListener', {
+    configurable: true,
+    writable: true,
+    value(...args: Parameters<EventTarget['addEventListener']>) {
+      hasListener ||= !!args[1];
+      Object.getPrototypeOf(upload).addEventListener.apply(upload, args);
+    },
+  });
+  return () => hasListener || TRANSFER_EVENTS.some((type) => Object(upload)[`on${type}`]);
+}
 
 /** Shows the uploads of all a call's attempts as one, which starts once, never goes back, and ends once. */
 export class UploadProgress {

@@ -9,14 +9,14 @@ import { copyReply, jsonOf, type Reply, standIn } from './reply';
 
 /**
  * The job for one call of an XMLHttpRequest.
- * @param createXhr Makes the real one for each attempt.
+ * @param openXhr Opens the real one for each attempt.
  */
 export function xhrJob(
   call: Call,
   request: XhrRequest,
   passage: Passage,
   signal: AbortSignal,
-  createXhr: () => XMLHttpRequest,
+  openXhr: () => XMLHttpRequest,
 ): Job<Reply> {
   return {
     call,
@@ -24,7 +24,7 @@ export function xhrJob(
     signal,
     hasBody: !!request.body,
     send: (extra, sharedSignal) =>
-      passage.send(() => exchange(createXhr(), request, sharedSignal ?? signal, extra)),
+      passage.send(() => exchange(openXhr(), request, sharedSignal ?? signal, extra)),
     responseOf: ({ content, headers }) => ({
       status: content.status,
       headers,
@@ -39,7 +39,7 @@ export function xhrJob(
     discard: (reply) => reply.close(),
     shortCircuit: (info, body) =>
       standIn(shortCircuitAnswer(info, call, body), request.settings.responseType),
-    variant: () => variantOf('xhr', request.credentials, request.settings, request.mimeType),
+    variant: () => variantOf('xhr', request.credentials, request.settings, request.extensions),
     adopt: copyReply,
   };
 }

@@ -1,11 +1,15 @@
 import '@angular/compiler';
 import { HttpClient, provideHttpClient } from '@angular/common/http';
 import { createApplication } from '@angular/platform-browser';
+import { XMLHttpRequestInstrumentation } from '@opentelemetry/instrumentation-xml-http-request';
+import { WebTracerProvider } from '@opentelemetry/sdk-trace-web';
+import * as ajaxHook from 'ajax-hook';
 import axios from 'axios';
 import * as headgate from 'headgate';
 import { throttleAxios } from 'headgate/axios';
 import { throttleGlobals } from 'headgate/global';
 import { shareAcrossTabs } from 'headgate/tabs';
+import URI from 'urijs';
 
 const TRANSFER_EVENTS = ['loadstart', 'progress', 'load', 'error', 'abort', 'timeout', 'loadend'];
 
@@ -65,7 +69,21 @@ async function watchXhr(act, input) {
   return { events, uploaded, returned, ...(await describeXhr(xhr)) };
 }
 
+/** Starts OpenTelemetry. Gives the spans that it starts, with the status of each that has ended. */
+function trace() {
+  const spans = new Map();
+  const onStart = (span) => spans.set(span, 'open');
+  const onEnd = (span) => spans.set(span, span.attributes['http.response.status_code'] ?? 0);
+  const provider = new WebTracerProvider({ spanProcessors: [{ onStart, onEnd }] });
+  provider.register();
+  new XMLHttpRequestInstrumentation().setTracerProvider(provider);
+  return () => [...spans.values()];
+}
+
 Object.assign(globalThis, headgate, {
+  ajaxHook,
+  trace,
+  URI,
   axios,
   throttleAxios,
   throttleGlobals,

@@ -84,6 +84,94 @@ export const CASES = [
     { returned: expect.arrayContaining(['InvalidStateError', 'SecurityError', 'SyntaxError']) },
   ],
   [
+    'bad headers',
+    (xhr) => {
+      xhr.open('GET', '/echo');
+      const headers = [
+        ['', 'b'],
+        ['a', 'line\nbreak'],
+        ['a', '€'],
+        ['a', Symbol()],
+        ['Cookie', 'a=b'],
+        ['X-A', ' b '],
+      ];
+      const errors = headers.map(([name, value]) => tried(() => xhr.setRequestHeader(name, value)));
+      xhr.send();
+      return errors;
+    },
+    { returned: ['SyntaxError', 'SyntaxError', 'TypeError', 'TypeError', null, null] },
+  ],
+  [
+    'a bad open(), which leaves the good one before it',
+    (xhr) => {
+      xhr.open('GET', '/echo');
+      xhr.timeout = '60000';
+      const openings = [
+        ['a b', '/'],
+        ['', '/'],
+        ['track', '/'],
+        ['GET', 'http://['],
+      ];
+      const errors = openings.map((args) => tried(() => xhr.open(...args)));
+      xhr.send();
+      return [...errors, xhr.timeout];
+    },
+    {
+      returned: ['SyntaxError', 'SyntaxError', 'SecurityError', 'SyntaxError', 60_000],
+    },
+  ],
+  [
+    'bad bodies, and then a good one',
+    (xhr) => {
+      xhr.open('POST', '/echo');
+      const bodies = [Symbol(), Object.create(null), { toString: () => 'a'.repeat(-1) }];
+      const errors = bodies.map((body) => tried(() => xhr.send(body)));
+      xhr.send('good');
+      return errors;
+    },
+    { returned: ['TypeError', 'TypeError', 'RangeError'] },
+  ],
+  ...[
+    ['an array', '[1, 2]', '1,2'],
+    ['a number', '0', '0'],
+    ['an element', "document.createElement('p')", '[object HTMLParagraphElement]'],
+    ['an object with a getAll', "{ getAll() {}, toString: () => 'text' }", 'text'],
+    ['a File', "new File(['text'], 'a.txt')", 'text'],
+    ['a typed array', 'new Uint8Array([97, 98, 99]).subarray(1)', 'bc'],
+    ['an ArrayBuffer', 'new Uint8Array([97]).buffer', 'a'],
+    ['URLSearchParams', "new URLSearchParams('a=1')", 'a=1'],
+  ].map(([name, source, body]) => [
+    `${name} as its body`,
+    `(xhr) => { const body = ${source}; xhr.open('POST', '/echo'); xhr.send(body); body[0] = 9 }`,
+    { arrivals: [{ body }] },
+  ]),
+  [
+    'the methods that only some browsers have',
+    (xhr) => {
+      xhr.open('GET', '/echo');
+      xhr.setAttributionReporting?.({ eventSourceEligible: false, triggerEligible: false });
+      xhr.send();
+      return [typeof xhr.setAttributionReporting, typeof xhr.setPrivateToken];
+    },
+    OK,
+  ],
+  [
+    'a look at its members and classes',
+    (xhr) => {
+      const names = [];
+      for (const name in xhr) names.push(name);
+      xhr.open('GET', '/echo');
+      xhr.send();
+      return {
+        names: names.sort(),
+        own: [xhr, xhr.upload, XMLHttpRequest.prototype].map((each) => Object.keys(each).sort()),
+        tags: [`${xhr}`, `${xhr.upload}`, xhr.constructor.name, XMLHttpRequest.DONE],
+        classes: [xhr instanceof XMLHttpRequestEventTarget, xhr.upload instanceof XMLHttpRequestUpload],
+      };
+    },
+    { returned: { names: expect.arrayContaining(['open', 'send']), classes: [true, true] } },
+  ],
+  [
     'abort() in the middle of a stream',
     (xhr) =>
       new Promise((resolve) => {

@@ -112,6 +112,26 @@ describe.each(BROWSERS)('throttleGlobals in %s', (name) => {
       ]);
     });
 
+    it('leaves a merged call as it was when the first caller moves on to another', async () => {
+      async function act(xhr) {
+        const first = new XMLHttpRequest();
+        for (const each of [first, xhr]) {
+          each.open('GET', '/echo');
+          each.send();
+        }
+        first.open('GET', '/next');
+        first.responseType = 'json';
+        await new Promise((resolve) => xhr.addEventListener('loadend', resolve));
+        first.send();
+        await new Promise((resolve) => first.addEventListener('loadend', resolve));
+        return first.response.path;
+      }
+      expect(await observe(act, { options: "{ merge: 'same' }", refusals: 1 })).toMatchObject({
+        responseText: '{"method":"GET","path":"/echo"}',
+        returned: '/next',
+      });
+    });
+
     it('starts its timeout when it is sent', async () => {
       const act = `(xhr, given) => { xhr.timeout = 3000; (${get})(xhr, given) }`;
       expect((await observe(act, { input: ['/echo'], before: 'throttle.pause(3200)' })).status).toBe(200);
@@ -142,6 +162,35 @@ describe.each(BROWSERS)('throttleGlobals in %s', (name) => {
       expect(plain.returned).toBe(200);
       expect(await observe(act, PAUSED)).toEqual(plain);
     });
+
+    it('refuses a timeout if it is synchronous', async () => {
+      function act(xhr) {
+        xhr.timeout = 1;
+        const early = tried(() => xhr.open('GET', '/echo', false));
+        xhr.timeout = 0;
+        xhr.open('GET', '/echo', false);
+        const late = tried(() => Object.assign(xhr, { timeout: 1 }));
+        xhr.send();
+        return [early, late, xhr.timeout];
+      }
+      expect((await observe(act)).returned).toEqual(['InvalidAccessError', 'InvalidAccessError', 0]);
+    });
+
+    it.each(['open', 'send'])(
+      'reads a blob URL that is revoked after %s() as the plain one does',
+      async (input) => {
+        function act(xhr, { input }) {
+          const url = URL.createObjectURL(new Blob(['kept']));
+          xhr.open('GET', url);
+          if (input === 'open') URL.revokeObjectURL(url);
+          xhr.send();
+          URL.revokeObjectURL(url);
+        }
+        const { events, response } = await observe(act, { ...PLAIN, input });
+        expect(response).toBe('kept');
+        expect(await observe(act, { ...PAUSED, input })).toMatchObject({ events, response });
+      },
+    );
 
     it('is not resent after its POST was redirected', async () => {
       const { status, arrivals } = await observe(upload, { input: '/303' });
