@@ -1,205 +1,58 @@
-import { copyBody } from '../adapters/body';
-import { Passage } from '../adapters/passage';
-import { pinUrl } from '../adapters/url';
-import { describeCall } from '../core/call';
 import type { ThrottleWith } from '../core/use';
-import { defineHandlers, fire, TRANSFER_EVENTS } from './events';
-import type { XhrRequest } from './exchange';
-import { type Content, STATES } from './reply';
-import { type Route, Transfer } from './transfer';
+import { baseFor } from './base';
+import { Front } from './front';
 
-type Opening = Pick<XhrRequest, 'method' | 'url' | 'isAsync' | 'credentials' | 'headers'> & { route?: Route };
+/** The members that only some browsers have. */
+const OPTIONAL = ['setAttributionReporting', 'setPrivateToken'];
 
-function assertState(isRight: unknown, member: string): asserts isRight {
-  if (!isRight)
-    throw new DOMException(`The XMLHttpRequest's state does not allow ${member}`, 'InvalidStateError');
-}
+const { getOwnPropertyDescriptors, defineProperty, entries } = Object;
 
 /**
- * A class to take the place of `Native`. It stands in front of the real requests and does not extend them, so that
- * mocks and monitors which have patched `Native` see each attempt as an ordinary call.
+ * A class to take the place of `Inner`. Its instances are never opened or sent themselves: a `Front` answers for each,
+ * and makes the attempts on instances of `Inner`. So mocks and monitors that came earlier see ordinary calls.
  */
 export function throttledXhr(
-  Native: typeof XMLHttpRequest,
+  Inner: typeof XMLHttpRequest,
   installedThrottle: () => ThrottleWith | undefined,
 ): typeof XMLHttpRequest {
-  class Upload extends EventTarget {
-    static readonly followed = new WeakSet<EventTarget>();
+  const Base = baseFor(Inner);
+  const fronts = new WeakMap<object, Front>();
 
-    override addEventListener(...args: Parameters<EventTarget['addEventListener']>): void {
-      if (args[1]) Upload.followed.add(this);
-      super.addEventListener(...args);
+  class ThrottledXhr extends Base {
+    constructor() {
+      super();
+      const front = new Front(this, Inner, installedThrottle);
+      fronts.set(this, front);
+      // Only the platform's own `open` leads to a trusted event. We can't know its URL, so the request is left to it.
+      super.addEventListener('readystatechange', ({ isTrusted }) => {
+        if (isTrusted && fronts.delete(this)) Front.retire(front);
+      });
     }
   }
 
-  class ThrottledXhr extends EventTarget {
-    /** Is told all that the app says, but never sent. So the platform checks the input, and reads as unanswered. */
-    readonly #blank = new Native();
-    readonly #upload = new Upload();
-    #opening?: Opening;
-    #transfer?: Transfer;
-    #mimeType?: string;
-
-    open(method: string, url: string | URL, ...rest: [boolean?, (string | null)?, (string | null)?]): void {
-      const [isAsync, ...credentials] = rest.length ? rest : [true];
-      this.#blank.open(method, url, Boolean(isAsync), ...credentials);
-      const call = describeCall(`${url}`, method);
-      const throttle = installedThrottle();
-      // Here and not in `send`, before which axios may await a cookie.
-      const route = throttle && { throttle, call, passage: new Passage(throttle, call) };
-      const wasOpened = this.readyState === STATES.OPENED;
-      this.#transfer?.drop();
-      this.#transfer = undefined;
-      this.#opening = {
-        method,
-        url: pinUrl(`${url}`, call),
-        isAsync: Boolean(isAsync),
-        credentials,
-        headers: [],
-        route,
-      };
-      if (!wasOpened) fire(this, 'readystatechange');
+  /** Hands a member to the request's front. A request that has none, such as an older one, is left to `Inner`. */
+  function forward(name: string, { value, set }: PropertyDescriptor): PropertyDescriptor {
+    function read(this: object): unknown {
+      const front = fronts.get(this);
+      return Reflect.get(front ?? Inner.prototype, name, front ?? this);
     }
-
-    setRequestHeader(name: string, value: string): void {
-      assertState(this.#opening && !this.#transfer, 'setRequestHeader');
-      this.#blank.setRequestHeader(name, value);
-      this.#opening.headers.push([name, `${value}`]);
-      this.#opening.route?.call.headers.append(name, value);
+    function write(this: object, given: unknown): void {
+      const front = fronts.get(this);
+      Reflect.set(front ?? Inner.prototype, name, given, front ?? this);
     }
-
-    overrideMimeType(mimeType: string): void {
-      assertState(this.readyState < STATES.LOADING, 'overrideMimeType');
-      this.#mimeType = mimeType;
-      if (this.#transfer) this.#transfer.request.mimeType = mimeType;
-      this.#unreadAttempt?.overrideMimeType(mimeType);
+    function call(this: object, ...args: unknown[]): unknown {
+      const front = fronts.get(this);
+      return Reflect.get(front ?? Inner.prototype, name).apply(front ?? this, args);
     }
-
-    send(given: XhrRequest['body'] = null): void {
-      assertState(this.#opening && !this.#transfer, 'send');
-      const { route, ...opening } = this.#opening;
-      const { timeout, withCredentials, responseType } = this.#blank;
-      const body = /^(GET|HEAD)$/i.test(opening.method) ? null : copyBody(given);
-      const settings = { timeout, withCredentials, responseType };
-      const isFollowed = body !== null && opening.isAsync && Upload.followed.has(this.#upload);
-      const request = { ...opening, body, settings, mimeType: this.#mimeType };
-      if (route && typeof body === 'string') route.call.body = body;
-      this.#transfer = new Transfer(Native, request, this, isFollowed ? this.#upload : undefined);
-      if (opening.isAsync) this.#transfer.send(route);
-      else this.#transfer.sendNow();
-    }
-
-    abort(): void {
-      const transfer = this.#transfer;
-      if (!transfer) return;
-      if (transfer.readyState < STATES.DONE) transfer.fail('abort');
-      else transfer.drop();
-      // A listener may have opened it again.
-      if (this.#transfer !== transfer) return;
-      this.#transfer = undefined;
-      this.#opening = undefined;
-    }
-
-    get [Symbol.toStringTag](): string {
-      return 'XMLHttpRequest';
-    }
-
-    get readyState(): number {
-      return this.#transfer?.readyState ?? (this.#opening ? STATES.OPENED : STATES.UNSENT);
-    }
-
-    get upload(): EventTarget {
-      return this.#upload;
-    }
-
-    get timeout(): number {
-      return this.#blank.timeout;
-    }
-
-    set timeout(timeout: number) {
-      this.#change({ timeout });
-    }
-
-    get withCredentials(): boolean {
-      return this.#blank.withCredentials;
-    }
-
-    set withCredentials(withCredentials: boolean) {
-      assertState(!this.#transfer, 'withCredentials');
-      this.#blank.withCredentials = withCredentials;
-    }
-
-    get responseType(): XMLHttpRequestResponseType {
-      return this.#blank.responseType;
-    }
-
-    set responseType(responseType: XMLHttpRequestResponseType) {
-      assertState(this.readyState < STATES.LOADING, 'responseType');
-      this.#change({ responseType });
-    }
-
-    get status(): number {
-      return this.#content.status;
-    }
-
-    get statusText(): string {
-      return this.#content.statusText;
-    }
-
-    get responseURL(): string {
-      return this.#content.responseURL;
-    }
-
-    get response(): unknown {
-      return this.#contentFrom(this.#isText ? STATES.LOADING : STATES.DONE).response;
-    }
-
-    get responseText(): string {
-      return (this.#isText ? this.#contentFrom(STATES.LOADING) : this.#blank).responseText;
-    }
-
-    get responseXML(): Document | null {
-      return (/^(document)?$/.test(this.responseType) ? this.#contentFrom(STATES.DONE) : this.#blank)
-        .responseXML;
-    }
-
-    getResponseHeader(name: string): string | null {
-      return this.#content.getResponseHeader(name);
-    }
-
-    getAllResponseHeaders(): string {
-      return this.#content.getAllResponseHeaders();
-    }
-
-    get #content(): Content {
-      return this.#transfer?.content ?? this.#blank;
-    }
-
-    /** The real request may be ahead of the events that the app has had. */
-    #contentFrom(readyState: number): Content {
-      return this.readyState < readyState ? this.#blank : this.#content;
-    }
-
-    get #isText(): boolean {
-      return /^(text)?$/.test(this.responseType);
-    }
-
-    /** The attempt under way, while it can still be told how to read its body. */
-    get #unreadAttempt(): XMLHttpRequest | undefined {
-      const attempt = this.#transfer?.attempt;
-      return attempt && attempt.readyState < STATES.LOADING ? attempt : undefined;
-    }
-
-    /** Changes settings that an app may still change after `send`. */
-    #change(settings: Partial<XhrRequest['settings']>): void {
-      const attempt = 'timeout' in settings ? this.#transfer?.attempt : this.#unreadAttempt;
-      for (const each of [this.#blank, this.#transfer?.request.settings, attempt])
-        Object.assign(each ?? {}, settings);
-    }
+    return value ? { value: call, writable: true } : { get: read, set: set && write };
   }
 
-  defineHandlers(Upload, TRANSFER_EVENTS);
-  defineHandlers(ThrottledXhr, [...TRANSFER_EVENTS, 'readystatechange']);
-  Object.assign(ThrottledXhr.prototype, STATES);
-  return Object.assign(ThrottledXhr, STATES) as unknown as typeof XMLHttpRequest;
+  // As on the platform, each member is the prototype's own and enumerable. Libraries find what to wrap by that.
+  const members = getOwnPropertyDescriptors<object>(Base.prototype);
+  for (const [name, member] of entries(getOwnPropertyDescriptors(Front.prototype)))
+    if (name in Inner.prototype || !OPTIONAL.includes(name)) members[name] = forward(name, member);
+  for (const [name, member] of entries(members))
+    if (name !== 'constructor')
+      defineProperty(ThrottledXhr.prototype, name, { ...member, enumerable: true, configurable: true });
+  return defineProperty(ThrottledXhr, 'name', { value: 'XMLHttpRequest' });
 }

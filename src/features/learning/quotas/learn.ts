@@ -18,7 +18,6 @@ import { rememberPath } from './paths';
 import {
   boundReset,
   knownWindowMs,
-  NEVER,
   onOwnClock,
   ROUNDING_MS,
   SLACK_MS,
