@@ -1,9 +1,8 @@
-import { createThrottle, throttleFetch } from 'headgate';
 import { onVirtualClock, sleep } from '../../rig/clock';
+import { type Hands, onPage } from '../../rig/input';
 import { ORIGIN, roundTrip } from '../../rig/network';
 import { seededRandom } from '../../rig/random';
 import { dialects } from '../../rig/servers';
-import { sum } from '../statistics';
 import type { Backend } from './backends';
 import { type PlannedCall, planCalls, type Traffic } from './traffic';
 
@@ -20,31 +19,39 @@ export interface Case {
   traffic: Traffic;
 }
 
+/** Each figure is a sum. */
 export interface Tally {
+  calls: number;
   /** Calls whose answer was not a success, whether it came from the server or the throttle. */
   failed: number;
   /** Attempts that the server turned away. */
   refusals: number;
+  /** The time from each call to its answer. */
+  tookMs: number;
 }
 
-/** Each figure is a sum over the seeds. */
-export interface Comparison {
-  calls: number;
-  plain: Tally;
-  headgate: Tally;
-}
+export type Wrap = (network: typeof fetch) => typeof fetch;
 
-type Wrap = (network: typeof fetch) => typeof fetch;
+export const plainFetch: Wrap = (network) => network;
+
+export const addUp = (tallies: Tally[]): Tally =>
+  tallies.reduce((a, b) => ({
+    calls: a.calls + b.calls,
+    failed: a.failed + b.failed,
+    refusals: a.refusals + b.refusals,
+    tookMs: a.tookMs + b.tookMs,
+  }));
 
 async function play(
-  { backend, dialect }: Case,
-  calls: PlannedCall[],
+  { backend, dialect, traffic }: Case,
   seed: number,
   wrap: Wrap,
+  hands: Hands,
 ): Promise<Tally> {
+  const calls = planCalls(traffic, seed);
   const serve = backend.start(DIALECTS[dialect]);
   const attemptsOf = calls.map(() => 0);
-  let refusals = 0;
+  const tally = { calls: calls.length, failed: 0, refusals: 0, tookMs: 0 };
 
   const api = wrap((url, init) => {
     const index = Number(new URL(`${url}`).searchParams.get('call'));
@@ -55,43 +62,38 @@ async function play(
     return roundTrip(random, () => {
       const reply = serve({ path, random, isSignedIn: new Headers(init?.headers).has('Authorization') });
       if (reply.status === 200) return { ...reply, workMs };
-      refusals++;
+      tally.refusals++;
       return reply;
     });
   });
 
   const startAt = Date.now();
-  const answers: Promise<Response>[] = [];
+  const answers: Promise<void>[] = [];
   for (const [index, { afterMs, path }] of calls.entries()) {
-    if (startAt + afterMs > Date.now()) await sleep(startAt + afterMs - Date.now());
+    if (afterMs !== calls[index - 1]?.afterMs) {
+      await sleep(startAt + afterMs - Date.now());
+      hands.click();
+    }
     const isSignedIn = afterMs >= (backend.signInAfterMs ?? Infinity);
+    const init = isSignedIn ? { headers: { Authorization: 'Bearer user' } } : {};
     answers.push(
-      api(`${ORIGIN}${path}?call=${index}`, isSignedIn ? { headers: { Authorization: 'Bearer user' } } : {}),
+      api(`${ORIGIN}${path}?call=${index}`, init).then(({ ok }) => {
+        if (!ok) tally.failed++;
+        tally.tookMs += Date.now() - startAt - afterMs;
+      }),
     );
   }
-  return { failed: (await Promise.all(answers)).filter(({ ok }) => !ok).length, refusals };
+  await Promise.all(answers);
+  return tally;
 }
 
-/** Sends the same calls through plain fetch and through a throttle with no options, each to a fresh server. */
-export async function compare(chosen: Case, seeds: number[]): Promise<Comparison> {
-  const plans = seeds.map((seed) => ({ seed, calls: planCalls(chosen.traffic, seed) }));
-
-  async function through(wrap: Wrap): Promise<Tally> {
-    const total = { failed: 0, refusals: 0 };
-    for (const { seed, calls } of plans) {
-      const { failed, refusals } = await onVirtualClock(seed, () => play(chosen, calls, seed, wrap));
-      total.failed += failed;
-      total.refusals += refusals;
-    }
-    return total;
-  }
-
-  return {
-    calls: sum(plans.map(({ calls }) => calls.length)),
-    plain: await through((network) => network),
-    headgate: await through((network) => throttleFetch(createThrottle(), network)),
-  };
+/** Sends each seed's calls to a fresh server. A seed gives every client the same calls. */
+export async function tallyOf(chosen: Case, seeds: number[], wrap: Wrap): Promise<Tally> {
+  const tallies: Tally[] = [];
+  for (const seed of seeds)
+    tallies.push(await onVirtualClock(seed, () => onPage((hands) => play(chosen, seed, wrap, hands))));
+  return addUp(tallies);
 }
 
-/** How many more calls fail with headgate than with plain fetch, as a share of all calls. */
-export const excess = ({ calls, plain, headgate }: Comparison) => (headgate.failed - plain.failed) / calls;
+/** How many more calls fail than with plain fetch, as a share of all calls. */
+export const excess = (ours: Tally, plain: Tally): number => (ours.failed - plain.failed) / plain.calls;

@@ -1,108 +1,105 @@
+import { createThrottle, throttleFetch } from 'headgate';
+import { calmPages } from '../../rig/calm';
+import { coreWith } from '../../rig/features';
+import { ONE_LINE } from '../busy/clients';
 import { type Findings, isNarrowed, pickScenarios, type Selection } from '../part';
 import { count, table, verdict } from '../report/markdown';
-import { sum } from '../statistics';
 import { type Family, families } from './backends';
-import { type Case, type Comparison, compare, DIALECTS, excess } from './compare';
+import { CALM_HEAD, calmLine } from './calm';
+import { addUp, type Case, DIALECTS, excess, plainFetch, type Tally, tallyOf, type Wrap } from './compare';
 import { TRAFFIC } from './traffic';
 
 const SEEDS = [1, 2, 3];
+const CALM_SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
 
-type Result = Case & Comparison;
+const CLIENTS = {
+  plain: plainFetch,
+  'no options': (network) => throttleFetch(createThrottle(), network),
+  'one line': (network) => throttleFetch(createThrottle(ONE_LINE), network),
+  core: (network) => throttleFetch(coreWith([]), network),
+} satisfies Record<string, Wrap>;
 
-const isMet = (result: Result) => excess(result) <= result.backend.allowance;
-const failedWith = (client: 'plain' | 'headgate', results: Result[]) =>
-  sum(results.map((result) => result[client].failed));
+type Client = keyof typeof CLIENTS;
+type Result = Case & Record<Client, Tally>;
+
+const NAMES = Object.keys(CLIENTS) as Client[];
+const FIGURES = ['Calls', 'Failed', '429s and 503s', 'Mean time, s'];
+
+const worstOf = (result: Result) =>
+  Math.max(...NAMES.slice(1).map((name) => excess(result[name], result.plain)));
+const isMet = (result: Result) => worstOf(result) <= result.backend.allowance;
+const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
 
 async function resultsOf({ backends }: Family, seeds: number[]): Promise<Result[]> {
   const results: Result[] = [];
   for (const backend of backends)
     for (const dialect of Object.keys(DIALECTS) as Case['dialect'][])
       for (const traffic of TRAFFIC) {
-        const chosen = { backend, dialect, traffic };
-        results.push({ ...chosen, ...(await compare(chosen, seeds)) });
+        const result = { backend, dialect, traffic } as Result;
+        for (const name of NAMES) result[name] = await tallyOf(result, seeds, CLIENTS[name]);
+        results.push(result);
       }
   return results;
 }
 
-const failures = (results: Result[]) =>
-  `${count(failedWith('plain', results))}, ${count(failedWith('headgate', results))} of ${count(sum(results.map(({ calls }) => calls)))}`;
+function figuresOf(results: Result[]): string[] {
+  const totals = NAMES.map((name) => addUp(results.map((result) => result[name])));
+  const each = (show: (tally: Tally) => string) => totals.map(show).join(' / ');
+  return [
+    count(totals[0]?.calls ?? 0),
+    each(({ failed }) => count(failed)),
+    each(({ refusals }) => count(refusals)),
+    each(({ tookMs, calls }) => (tookMs / calls / 1000).toFixed(1)),
+  ];
+}
 
 function familyLine({ name, title }: Family, results: Result[]): string[] {
-  const worst = results.reduce((a, b) => (excess(b) > excess(a) ? b : a));
-  const { allowance } = worst.backend;
   const missed = results.filter((result) => !isMet(result)).length;
   return [
-    name,
-    title,
-    failures(results),
-    failures([worst]),
-    allowance ? `within ${Math.round(allowance * 100)}% of the calls` : 'no more',
+    `${name}: ${title}`,
+    ...figuresOf(results),
+    `${percent(Math.max(...results.map(worstOf)))} (${percent(results[0]?.backend.allowance ?? 0)})`,
     missed ? `missed in ${missed} of ${results.length}` : verdict(true),
   ];
 }
 
 function totalLine(results: Result[]): string[] {
-  const share = failedWith('headgate', results) / failedWith('plain', results);
-  const change = `${Math.abs(Math.round((1 - share) * 100))}% ${share > 1 ? 'more' : 'fewer'}`;
-  return [
-    '',
-    'All together',
-    failures(results),
-    '',
-    'aim: a third fewer',
-    `${verdict(share <= 2 / 3)}: ${change}`,
-  ];
+  const failed = (name: Client) => addUp(results.map((result) => result[name])).failed;
+  const share = 1 - failed('no options') / failed('plain');
+  const aim = `aim of a third fewer ${verdict(share >= 1 / 3)}: ${Math.round(share * 100)}%`;
+  return ['All together', ...figuresOf(results), '', aim];
 }
 
-function everyCase(results: Result[]): string {
-  return table(
-    [
-      'Server',
-      'Headers',
-      'Traffic',
-      'Calls',
-      'Failed: plain',
-      'headgate',
-      'Refusals: plain',
-      'headgate',
-      'Target',
-    ],
-    results.map((result) => [
-      result.backend.name,
-      result.dialect,
-      result.traffic,
-      ...[
-        result.calls,
-        result.plain.failed,
-        result.headgate.failed,
-        result.plain.refusals,
-        result.headgate.refusals,
-      ].map(count),
-      verdict(isMet(result)),
-    ]),
-  );
-}
+const caseLine = (result: Result) => [
+  `${result.backend.name}, ${result.dialect}, ${result.traffic}`,
+  ...figuresOf([result]),
+  verdict(isMet(result)),
+];
 
-/** Counts the calls that fail with a throttle and without one, against model servers on a virtual clock. */
+/** Compares throttles with plain fetch, against model servers on a virtual clock. */
 export async function unthrottledPart(selection: Selection): Promise<Findings> {
   const { seeds = SEEDS } = selection;
   const lines: string[][] = [];
+  const calmLines: string[][] = [];
   const all: Result[] = [];
-  for (const family of pickScenarios(families, selection)) {
-    const results = await resultsOf(family, seeds);
-    lines.push(familyLine(family, results));
+  for (const scenario of pickScenarios([...families, ...calmPages], selection)) {
+    if ('play' in scenario) {
+      calmLines.push(await calmLine(scenario, CLIENTS['one line'], selection.seeds ?? CALM_SEEDS));
+      continue;
+    }
+    const results = await resultsOf(scenario, seeds);
+    lines.push(familyLine(scenario, results));
     all.push(...results);
   }
   // The aim is for the whole mix of servers.
   if (!selection.scenarios) lines.push(totalLine(all));
 
   const sections = [
-    isNarrowed(selection) && everyCase(all),
-    table(
-      ['Scenario', 'Servers', 'Failed: plain fetch, headgate', 'In the worst case', 'Target', 'Verdict'],
-      lines,
-    ),
-    `${all.length} cases, each summed over seeds ${seeds.join(', ')}.`,
+    all.length && isNarrowed(selection) && table(['Case', ...FIGURES, 'Verdict'], all.map(caseLine)),
+    all.length && table(['Servers', ...FIGURES, 'Most extra failures (target)', 'Verdict'], lines),
+    all.length &&
+      `Each figure is for ${NAMES.join(' / ')}. ${all.length} cases, each summed over seeds ${seeds.join(', ')}.`,
+    calmLines.length && table(CALM_HEAD, calmLines),
   ];
   return { markdown: sections.filter(Boolean).join('\n\n') };
 }

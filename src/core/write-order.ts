@@ -55,7 +55,7 @@ export function createWriteOrder(scheduler: Scheduler) {
       writes.all.delete(call);
       if (!writes.all.size) byId.delete(writes.id);
       const wasEdit = writes.edits.delete(call);
-      for (const next of [...writes.all]) {
+      for (const next of writes.all) {
         next.queue.recall(next);
         if (!wasEdit || isEdit(next)) break;
       }

@@ -112,3 +112,57 @@ it('an older save that still waits does not overwrite it', async () => {
   await advance(MINUTE);
   expect(server.attempts.map(({ body }) => body)).toEqual(['new']);
 });
+
+it.each([
+  ['PUT', {}, ['old', 'new', 'new']],
+  ['PATCH', { merge: 'latest' }, ['old', 'new', 'new']],
+  ['PATCH', {}, ['old', 'new']],
+])('a %s with %j that leaves while an older one is in flight sends %j', async (method, options, sent) => {
+  const { server, fire, post } = await spentPage(options);
+  server.next({ afterMs: 3000 });
+  await advance(5000);
+  post('/doc', { method, body: 'old' });
+  const newer = post('/doc', { method, body: 'new' });
+  await advance(100);
+  fire('visibilitychange');
+  await advance(MINUTE);
+  expect(server.attempts.map(({ body }) => body)).toEqual(sent);
+  expect(newer.at).toBe(5100);
+});
+
+it('a save that left with the page is not repeated over a newer one', async () => {
+  const { server, fire, post } = await spentPage();
+  server.next({ afterMs: 3000 });
+  await advance(5000);
+  for (const body of ['old', 'new']) post('/doc', { method: 'PUT', body });
+  fire('visibilitychange');
+  await advance(100);
+  fire('visibilitychange', 'visible');
+  post('/doc', { method: 'PUT', body: 'newest' });
+  await advance(MINUTE);
+  expect(server.attempts.map(({ body }) => body)).toEqual(['old', 'new', 'newest']);
+});
+
+it.each([
+  ['text', (url, init) => [url, init]],
+  ['a Request', (url, init) => [new Request(url, init)]],
+])(
+  'saves of %s that pass 64 KiB together all leave, the last of them as plain calls',
+  async (_, argumentsOf) => {
+    const { throttle, fire } = await spentPage();
+    const flags = [];
+    const api = throttleFetch(throttle, async (_input, { keepalive }) => {
+      flags.push(keepalive);
+      await sleep(100);
+      return new Response();
+    });
+    const init = { method: 'PUT', keepalive: true, body: 'é'.repeat(4950) };
+    for (let doc = 0; doc < 8; doc++) api(...argumentsOf(`${ORIGIN}/docs/${doc}`, init));
+    await advance(1000);
+    fire('visibilitychange');
+    await advance(200);
+    api(...argumentsOf(`${ORIGIN}/docs/8`, init));
+    await advance(200);
+    expect(flags).toEqual([true, true, true, true, true, true, false, false, true]);
+  },
+);

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { createThrottle, throttleFetch } from 'headgate';
 import { expect, test } from 'vitest';
 import {
   guestThenUser,
@@ -9,8 +10,9 @@ import {
   straying,
   unlimited,
 } from '../../bench/unthrottled/backends';
-import { compare, DIALECTS, excess } from '../../bench/unthrottled/compare';
+import { DIALECTS, excess, plainFetch, tallyOf } from '../../bench/unthrottled/compare';
 import { TRAFFIC } from '../../bench/unthrottled/traffic';
+import { coreWith, FEATURES } from '../../rig/features';
 import { LIMITERS } from '../../rig/servers';
 
 /** NEVER_WORSE_RUNS=200 NEVER_WORSE_SEED=7 searches further than CI does. */
@@ -37,21 +39,42 @@ const SERVERS = {
     .map(([percent, status]) => straying(percent / 100, status)),
 };
 
-test.for(Object.keys(SERVERS))(
-  '%s: no more calls fail than with plain fetch',
-  { timeout: RUNS * 10_000 },
-  async (name) => {
-    const cases = fc.record({
-      backend: SERVERS[name],
-      dialect: fc.constantFrom(...Object.keys(DIALECTS)),
-      traffic: fc.constantFrom(...TRAFFIC),
-    });
-    const isNoWorse = fc.asyncProperty(cases, between(1, 1e6), async (chosen, seed) => {
-      // As in the benchmark, a case is the sum of three seeds.
-      const result = await compare(chosen, [seed, seed + 1, seed + 2]);
-      expect(excess(result), JSON.stringify(result)).toBeLessThanOrEqual(chosen.backend.allowance);
-    });
-    // A smaller size or seed is no simpler a case, so shrinking would only take time.
-    await fc.assert(isNoWorse, { numRuns: RUNS, seed: SEED, endOnFailure: true, unbiased: true });
-  },
+/** Plays random cases through the throttles that `throttles` makes, and through plain fetch. */
+function checkNoWorse(backend, throttles, numRuns, seed = SEED) {
+  const cases = fc.record({
+    backend,
+    dialect: fc.constantFrom(...Object.keys(DIALECTS)),
+    traffic: fc.constantFrom(...TRAFFIC),
+  });
+  const isNoWorse = fc.asyncProperty(cases, throttles, between(1, 1e6), async (chosen, names, first) => {
+    // As in the benchmark, a case is the sum of three seeds.
+    const seeds = [first, first + 1, first + 2];
+    const wrap = (network) => throttleFetch(names ? coreWith(names) : createThrottle(), network);
+    const [ours, plain] = [await tallyOf(chosen, seeds, wrap), await tallyOf(chosen, seeds, plainFetch)];
+    expect(excess(ours, plain), JSON.stringify({ ours, plain })).toBeLessThanOrEqual(
+      chosen.backend.allowance,
+    );
+  });
+  // A smaller size or seed is no simpler a case, so shrinking would only take time.
+  return fc.assert(isNoWorse, { numRuns, seed, endOnFailure: true, unbiased: true });
+}
+
+const ANY_SERVER = fc.oneof(...Object.values(SERVERS));
+const NAMES = Object.keys(FEATURES);
+const timeout = RUNS * 10_000;
+
+test.for(Object.keys(SERVERS))('%s: no more calls fail than with plain fetch', { timeout }, (name) =>
+  checkNoWorse(SERVERS[name], fc.constant(undefined), RUNS),
+);
+
+test.for(Object.keys(SERVERS))('%s: nor with the core alone', { timeout }, (name) =>
+  checkNoWorse(SERVERS[name], fc.constant([]), Math.ceil(RUNS / 4)),
+);
+
+test.for(NAMES)('nor with %s alone', { timeout }, (name) =>
+  checkNoWorse(ANY_SERVER, fc.constant([name]), Math.ceil(RUNS / 6), SEED + NAMES.indexOf(name)),
+);
+
+test('nor with any mix of features, in any order', { timeout }, () =>
+  checkNoWorse(ANY_SERVER, fc.shuffledSubarray(NAMES), RUNS),
 );

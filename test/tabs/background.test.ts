@@ -1,5 +1,5 @@
 import { fixedWindow, tokenBucket } from 'headgate';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { every, failed, limiter, slowerThan } from '../rules/traffic';
 import { advance, fakeBrowser, openTab, per, sent } from './harness';
 
@@ -44,4 +44,33 @@ it("one tab's bulk job leaves room for a tab that has no background calls", asyn
   await advance(130_000);
   expect(failed(clicks).length).toBe(0);
   expect(slowerThan(1000, clicks).length).toBe(0);
+});
+
+it('a visible tab beside two hidden ones gets three quarters of the polls, and they get some', async () => {
+  const backend = limiter('fixed', 60, MINUTE);
+  const tabs = { seen: 'visible', one: 'hidden', two: 'hidden' };
+  for (const [name, visibilityState] of Object.entries(tabs)) {
+    const tab = openTab({ mode: 'delay', background: 'auto', merge: 'same', reply: backend });
+    every(1000, 240, () => {
+      vi.stubGlobal('document', { visibilityState });
+      return tab.call(`/${name}`);
+    });
+  }
+  await advance(MINUTE);
+  sent.length = 0;
+  await advance(3 * MINUTE);
+  const [seen, ...hidden] = Object.keys(tabs).map(
+    (name) => sent.filter((entry) => entry.startsWith(`/${name}`)).length,
+  );
+  expect(seen / sent.length).toBeGreaterThanOrEqual(0.75);
+  expect(Math.min(...hidden)).toBeGreaterThan(2);
+  expect(sent.length).toBeGreaterThan(120);
+});
+
+it('what a call did not spend is given back to the other tabs', async () => {
+  const options = { ...per(100, MINUTE), cost: 80, readResponse: () => ({ cost: 10 }) };
+  const [one, other] = [openTab(options), openTab(options)];
+  const made = [one.call('/a'), other.call('/b')];
+  await advance(1000);
+  expect([failed(made), (await one.state()).available]).toEqual([[], 80]);
 });

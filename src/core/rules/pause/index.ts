@@ -1,9 +1,9 @@
-import type { Budget, Gate } from '../../budget/budget';
+import { type Budget, type Gate, isAwaited } from '../../budget/budget';
 import { gateIdsOf } from '../../budget/scope';
 import type { PendingCall } from '../../pending-call';
 import { type Rule, reachOf } from '../rule';
 import type { Waits } from '../waits';
-import { noteRefusal } from './refusal';
+import { isRefusing, noteRefusal } from './refusal';
 import { noteSuccess } from './success';
 import { weigh } from './weigh';
 
@@ -56,6 +56,9 @@ function judgeGate(
     patienceMs: isDoubted && coveredUntil > now ? Infinity : undefined,
   });
 
+  // Once the pause is over, one call goes alone.
+  if (!gate.quota && isRefusing(gate, now) && isAwaited(gate, now))
+    waits.add({ by: 'pace', until: Infinity, ...reachOf(gateId) });
   if (until <= Math.max(now, askedUntil)) return;
   waits.add({ by: 'pause', reason: 'paused', until, ...reachOf(gateId) });
   waits.leave(0);

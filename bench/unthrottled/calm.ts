@@ -1,0 +1,48 @@
+import { type CalmOutcome, type CalmPage, playCalmPage } from '../../rig/calm';
+import { count, verdict } from '../report/markdown';
+import { sum } from '../statistics';
+import { DIALECTS, plainFetch, type Wrap } from './compare';
+
+/** A poll's answer may come this much later than with plain fetch. */
+const POLL_LATE_MS = 10_000;
+
+const longest = (outcomes: CalmOutcome[], madeBy: 'user' | 'poll') =>
+  Math.max(0, ...outcomes.flatMap(({ tookMs }) => tookMs[madeBy]));
+
+async function playAll(page: CalmPage, wrap: Wrap, seeds: number[]): Promise<CalmOutcome[]> {
+  const outcomes: CalmOutcome[] = [];
+  for (const dialect of Object.values(DIALECTS))
+    for (const seed of seeds) outcomes.push(await playCalmPage(page, dialect, wrap, seed));
+  return outcomes;
+}
+
+/** Plays a page that stays under its limit in every dialect. Waits are beyond plain fetch's slowest answer. */
+export async function judgeCalmPage(page: CalmPage, wrap: Wrap, seeds: number[]) {
+  const [ours, plain] = [await playAll(page, wrap, seeds), await playAll(page, plainFetch, seeds)];
+  const waitMs = (madeBy: 'user' | 'poll') => Math.max(0, longest(ours, madeBy) - longest(plain, madeBy));
+  const total = (figure: 'calls' | 'failed' | 'refusals') => sum(ours.map((outcome) => outcome[figure]));
+  const found = {
+    calls: total('calls'),
+    failed: total('failed'),
+    refusals: total('refusals'),
+    clickWaitMs: waitMs('user'),
+    pollWaitMs: waitMs('poll'),
+  };
+  return { ...found, isMet: !found.failed && !found.clickWaitMs && found.pollWaitMs <= POLL_LATE_MS };
+}
+
+export const CALM_HEAD = [
+  'Scenario',
+  'Page',
+  'Calls failed',
+  '429s',
+  'Longest wait: click',
+  'poll',
+  'Verdict',
+];
+
+export async function calmLine(page: CalmPage, wrap: Wrap, seeds: number[]): Promise<string[]> {
+  const { calls, failed, refusals, clickWaitMs, pollWaitMs, isMet } = await judgeCalmPage(page, wrap, seeds);
+  const waits = [clickWaitMs, pollWaitMs].map((ms) => `${(ms / 1000).toFixed(1)} s`);
+  return [page.name, page.title, `${failed} of ${count(calls)}`, count(refusals), ...waits, verdict(isMet)];
+}
