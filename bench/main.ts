@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { appsPart } from './apps/part';
 import { busyPart } from './busy/part';
 import { costPart } from './cost/part';
 import { growthPart } from './growth/part';
@@ -21,11 +22,15 @@ const parts: Record<string, Part> = {
   growth: growthPart,
   tabs: tabsPart,
   soak: soakPart,
+  apps: appsPart,
 };
+
+/** `apps` needs programs that are no dependency of the project, so it runs only when named. */
+const USUAL = Object.keys(parts).filter((name) => name !== 'apps');
 
 const USAGE = `Usage: npm run bench -- [${Object.keys(parts).join('|')}]... [options]
 
-With no part named, all run. Each rewrites its section of docs/benchmark.md, unless narrowed by:
+With no part named, all but apps run. Each rewrites its section of docs/benchmark.md, unless narrowed by:
   --scenario a,b   only these scenarios of the part, or of "scenarios" if none is named
   --client a,b     only clients whose names contain one of these, such as headgate
   --seed 4,5       these seeds
@@ -61,7 +66,7 @@ async function main(): Promise<void> {
     lanes: wholeNumber('lanes', values.lanes),
   };
   const narrowed = isNarrowed(selection);
-  const implied = narrowed ? ['scenarios'] : Object.keys(parts);
+  const implied = narrowed ? ['scenarios'] : USUAL;
   const chosen = positionals.length > 0 ? positionals : implied;
   const directory = values.out ?? (narrowed ? undefined : DOCS);
 

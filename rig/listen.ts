@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
 
 export interface Listening {
   /** The origin, with no trailing slash. */
@@ -14,10 +15,14 @@ export interface Backend extends Listening {
   refusals(): number;
 }
 
-/** Serves `handler` on an ephemeral loopback port. */
-export async function listen(handler?: RequestListener): Promise<Listening> {
+/** Serves `handler` on an ephemeral loopback port. `upgrade` takes WebSockets, which must end before `close` can. */
+export async function listen(
+  handler?: RequestListener,
+  upgrade?: (request: IncomingMessage, socket: Duplex) => void,
+): Promise<Listening> {
   // Closing an idle socket just as a client reuses it would lose a call for no fault of the client's.
   const server = createServer({ keepAliveTimeout: 600_000 }, handler).listen(0, '127.0.0.1');
+  if (upgrade) server.on('upgrade', upgrade);
   await once(server, 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
