@@ -22,8 +22,15 @@ const overSettled =
 const failed = over(({ tries }) => tries.filter(({ failure }) => failure).length);
 const pollsOf = (settled: Settled[]): Settled[] => settled.filter(({ isPoll }) => isPoll);
 
+/** A throttle can turn a failure into a wait, which a count of failures would hide. */
+function slowestSeconds({ tries }: Outcome): number {
+  const successes = tries.filter(({ failure }) => !failure);
+  return Math.max(0, ...successes.map(({ startedAt, endedAt }) => endedAt - startedAt)) / 1000;
+}
+
 export const COLUMNS: Record<string, Column> = {
   'Actions failed': (outcomes) => `${failed(outcomes)} of ${outcomes[0]?.tries.length}`,
+  'Slowest success': (outcomes) => `${range(outcomes.map(slowestSeconds), 1)} s`,
   'Error dialogs': over(({ errors }) => errors),
   'Calls sent': over(({ arrivals }) => arrivals.length),
   '429s': over(({ arrivals }) => arrivals.filter(({ status }) => status === 429).length),

@@ -104,7 +104,8 @@ export class User {
     const found = await this.#page.$$eval(selector, (elements) =>
       elements.flatMap((element) => {
         const { x, y, width, height } = element.getBoundingClientRect();
-        const text = element.textContent?.replace(/\s+/g, ' ').trim() ?? '';
+        // biome-ignore lint/performance/useDomNodeTextContent: it keeps a dialog's title apart from its text.
+        const text = (element as HTMLElement).innerText?.replace(/\s+/g, ' ').trim() ?? '';
         return width && height ? [{ x: x + width / 2, y: y + height / 2, text }] : [];
       }),
     );
