@@ -12,13 +12,14 @@ export function quotasOf(budget: Budget, path: string, resource?: string): strin
   return (known ?? quotasNear(budget, path)).map((id) => quotaIdFor(id, resource));
 }
 
-/** Of paths that are equally near, the first that was heard from decides, so that the answer seldom changes. */
-function quotasNear({ paths }: Budget, path: string): string[] {
+/** Of paths that are equally near, the first that has something left decides: one lock-out must not hold all new paths. */
+function quotasNear({ paths, gates }: Budget, path: string): string[] {
   let nearest: string[] = [];
   let bestLikeness = -1;
   for (const other in paths) {
     const likeness = likenessOf(path, other);
-    if (likeness > bestLikeness) [nearest, bestLikeness] = [paths[other] as string[], likeness];
+    const winsTie = likeness === bestLikeness && nearest.some((id) => gates[id]?.quota?.remaining === 0);
+    if (likeness > bestLikeness || winsTie) [nearest, bestLikeness] = [paths[other] as string[], likeness];
   }
   return nearest.map(sharedIdOf);
 }
