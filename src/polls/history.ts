@@ -10,6 +10,9 @@ const IDLE_MS = 1000;
  */
 const STRAIGHT_AFTER_MS = { onBeat: 10, noBeat: 100, offBeat: IDLE_MS };
 
+/** With no beat to go by, a call this soon after a click may yet be the user's, at the end of a slow chain. */
+const SLOWEST_HANDLER_MS = 3000;
+
 /** With no input to go by, rhythm is all there is. So it may be off by a tenth, up to this much. */
 const MAX_DRIFT_MS = 250;
 
@@ -30,7 +33,12 @@ export class History {
   readonly #cursors = new Set<string>();
 
   /** Notes a call, and gives its beat unless the user has asked for it. */
-  note(address: string, now: number, lagMs: number, activity: Activity): { isPoll: boolean; beat?: Beat } {
+  note(
+    address: string,
+    now: number,
+    lagMs: number,
+    activity: Activity,
+  ): { isPoll: boolean; isSure?: boolean; beat?: Beat } {
     const gapMs = now - this.#askedAt;
     const hasStopped = this.#isPolled && this.#isQuiet(now);
     const isBusy = activity.isHeard && now - activity.inputAt <= IDLE_MS;
@@ -52,7 +60,7 @@ export class History {
       this.#isPolled ||= repeatsByItself || !!periodMs;
     } else this.#isPolled = isOnBeat || !!periodMs;
     this.#periodMs = this.#isPolled ? (periodMs ?? this.#periodMs) : undefined;
-    return { isPoll: this.#isPolled, beat };
+    return { isPoll: this.#isPolled, isSure: !!this.#periodMs || lagMs > SLOWEST_HANDLER_MS, beat };
   }
 
   /** Typing and scrolling make even calls too, but each to another address. So `related` is empty while they go on. */

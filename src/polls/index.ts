@@ -19,8 +19,12 @@ export class Polls {
     this.#now = now;
   }
 
-  /** Says whether a call is a poll, and gives a function to call at its end. */
-  note(call: Call, address: string, hasBody: boolean | undefined): [isPoll: boolean, onEnd?: () => void] {
+  /** Says whether a call is a poll, gives a function to call at its end, and says if that is sure. */
+  note(
+    call: Call,
+    address: string,
+    hasBody: boolean | undefined,
+  ): [isPoll: boolean, onEnd?: () => void, isSure?: boolean] {
     this.#activity ??= new Activity(this.#now);
     const { method, url, body = '' } = call;
     if ((hasBody && !body) || body.length > MAX_BODY_LENGTH) return [false];
@@ -29,8 +33,8 @@ export class Polls {
     const history = setRecent(this.#histories, id, this.#histories.get(id) ?? new History(), MAX_PATHS);
     const now = this.#now();
     const lagMs = this.#activity.lagMs(idOf(call, address), now);
-    const { isPoll, beat } = history.note(address, now, lagMs, this.#activity);
-    return [isPoll, beat && (() => Object.assign(beat, { answeredAt: this.#now() }))];
+    const { isPoll, isSure, beat } = history.note(address, now, lagMs, this.#activity);
+    return [isPoll, beat && (() => Object.assign(beat, { answeredAt: this.#now() })), isSure];
   }
 
   /** Notes the answer to a call that somebody may be waiting for. */

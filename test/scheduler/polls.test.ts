@@ -55,6 +55,20 @@ describe('on a page, a poll', () => {
     expect(marks('/feed')).toMatch(/^F{2,4}b+$/);
   });
 
+  it("that may be the end of a click's slow chain is never failed", async () => {
+    const { server, call, calls, fire } = page({});
+    server.always(limiter('fixed', 60, MINUTE));
+    every(1200, 2, () => call('/sessions'));
+    await advance(2400);
+    calls(46);
+    await advance(500);
+    fire('click');
+    await advance(200);
+    const chained = call('/sessions');
+    await advance(MINUTE);
+    expect(chained.status).toBe(200);
+  });
+
   it('is never failed while half the quota is left', async () => {
     const { server, call } = page({});
     server.always(limiter('fixed', 1000, DAY));

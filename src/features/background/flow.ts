@@ -6,6 +6,8 @@ export interface Flow {
   isPoll: boolean;
   /** Whether the call is in the background only as it seems to be a poll. */
   isGuessed?: boolean;
+  /** Whether that guess is good enough to turn it away on a tight budget. */
+  isSure?: boolean;
   /** Whether it is a poll of a hidden tab that shares its budget. */
   isUnseen?: boolean;
 }

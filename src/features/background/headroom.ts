@@ -49,7 +49,7 @@ const TIGHT_SHARE = 0.5;
  */
 export const headroom: Rule = {
   judge(budget, now, call: FlowingCall, waits) {
-    const { isBackground, flow: { isGuessed, isUnseen } = {} } = call;
+    const { isBackground, flow: { isGuessed, isSure, isUnseen } = {} } = call;
     if (!isBackground && call.options.merge !== 'latest') return;
     for (const supply of suppliesOf(budget, now, call)) {
       const { size, left, amount } = supply;
@@ -67,12 +67,12 @@ export const headroom: Rule = {
       const easedUntil = isEasing ? Math.min(until, Math.max(spreadAt, now + amount / rate)) : until;
       // That it is a poll is a guess. So it waits out its time, and then goes unless the budget is tight.
       const isTight = left - amount < Math.max(kept, size * (givesWay ? 1 - LEAST_SHARE / 2 : TIGHT_SHARE));
-      const isFact = !isGuessed || isTight;
+      const isFact = !isGuessed || (isTight && isSure);
       waits.add({
         isFact,
         by: 'headroom',
         until: easedUntil,
-        earliestAt: isGuessed && isTight ? 0 : undefined,
+        earliestAt: isGuessed && isFact ? 0 : undefined,
       });
       waits.allow(Math.max(1, Math.min(credit, left - kept) / amount));
     }

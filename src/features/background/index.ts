@@ -37,17 +37,16 @@ function start(current: () => Scheduler): Seams {
     const { request, options, job, queue } = call;
     const address = request ? addressFor(request) : '';
     const isGuessed = options.background === 'auto';
-    if (isGuessed) {
-      const [isPoll, endBeat] = request ? polls.note(request, address, job.hasBody) : [];
-      call.endBeat = endBeat;
-      if (!isPoll) return;
-    }
+    const [seemsPoll, endBeat, isSure] =
+      isGuessed && request ? polls.note(request, address, job.hasBody) : [];
+    call.endBeat = endBeat;
+    if (isGuessed && !seemsPoll) return;
     const isRepeat = request?.method === 'GET' && repeats.has(address);
     setRecent(repeats, address, true, MAX_REPEATS);
     const isPoll = isRepeat || isGuessed;
     const isUnseen =
       isPoll && !!current().policy.options.share && globalThis.document?.visibilityState === 'hidden';
-    call.flow = { id: isRepeat ? address : call.path, isPoll, isGuessed, isUnseen };
+    call.flow = { id: isRepeat ? address : call.path, isPoll, isGuessed, isSure, isUnseen };
     call.isBackground = true;
     if (!turns.has(queue)) turns.set(queue, new Turns());
   }
