@@ -1,5 +1,5 @@
 import type { Call } from '../calls/call';
-import { messageFor, type ThrottleInfo } from '../calls/errors';
+import { messageFor, type ThrottleInfo, throttleInfo } from '../calls/errors';
 import type { ThrottleEvents } from '../scheduler/events';
 import { SCHEDULER, type Scheduler } from '../scheduler/scheduler';
 import type { Throttle } from '../scheduler/throttle';
@@ -11,6 +11,12 @@ import { shownCooldowns } from './cooldowns';
 
 /** A shorter wait, or one of unknown length, is shown for this long unless calls flow sooner. */
 const MIN_WAIT_MS = 1000;
+
+/**
+ * How long a refusal may take to come out of a shared store. Less would flash a wait of 1 s before the
+ * countdown, and more leaves the user untold while storage hangs.
+ */
+const STORE_LAG_MS = 1000;
 
 export interface CooldownView {
   /** Called for each call turned away, and at each second of the countdown. */
@@ -50,6 +56,18 @@ export function watchCooldown(throttle: Throttle, view: CooldownView, key?: stri
   let shown: Cooldown | undefined;
   let timer: Timer;
   let unsubscribe: (() => void) | undefined;
+  let lagTimer: Timer;
+  /** How many of each call's refusals have been told. */
+  const refusals = new WeakMap<Call, number>();
+
+  // Nobody waits for a background call.
+  const isFollowed = (event: { key: string; background?: boolean }) =>
+    (key === undefined || key === event.key) && !event.background;
+
+  function stopExpecting(): void {
+    clearTimeout(lagTimer);
+    shownCooldowns.delete(onSettle);
+  }
 
   function end(): void {
     clearTimeout(timer);
@@ -68,12 +86,14 @@ export function watchCooldown(throttle: Throttle, view: CooldownView, key?: stri
       return;
     }
     clearTimeout(timer);
-    const seconds = Math.ceil(leftMs / 1000);
-    const untilNextSecondMs = leftMs - (seconds - 1) * 1000;
+    const wholeSeconds = Math.ceil(leftMs / 1000);
+    const untilNextSecondMs = leftMs - (wholeSeconds - 1) * 1000;
     timer = setTimer(refresh, untilNextSecondMs, false);
     shownCooldowns.add(refresh);
 
-    const message = messageFor({ ...info, retryAfterMs: leftMs });
+    // Jitter and rounding add up to a second to a wait that is already on show. The count stands still for that.
+    const seconds = shown?.seconds === wholeSeconds - 1 ? shown.seconds : wholeSeconds;
+    const message = messageFor({ ...info, retryAfterMs: Math.min(leftMs, seconds * 1000) });
     if (shown?.message === message && shown.seconds === seconds && shown.count === count) return;
     shown = { message, seconds, count };
     tell(() => view.show({ message, seconds, count }));
@@ -81,9 +101,9 @@ export function watchCooldown(throttle: Throttle, view: CooldownView, key?: stri
 
   function onTurnedAway(event: ThrottleEvents['shortCircuit']): void {
     const { call } = event;
-    const isFollowed = key === undefined || key === event.key;
-    // Nobody waits for a background call, and calls never flow again through a disposed throttle.
-    if (!isFollowed || event.background || event.info.reason === 'disposed') return;
+    // Calls never flow again through a disposed throttle.
+    if (!isFollowed(event) || event.info.reason === 'disposed') return;
+    stopExpecting();
     // A call that is sent again may be refused again.
     if (!call || !counted.has(call)) count++;
     if (call) counted.add(call);
@@ -105,11 +125,37 @@ export function watchCooldown(throttle: Throttle, view: CooldownView, key?: stri
     refresh();
   }
 
+  function onRefusal(event: ThrottleEvents['refusal']): void {
+    refusals.set(event.call, (refusals.get(event.call) ?? 0) + 1);
+    onTurnedAway(event);
+  }
+
+  /** With a shared budget, the caller has a refusal before its event is told. Its toast must give way already. */
+  function onSettle(event: ThrottleEvents['settle']): void {
+    const { call, outcome, attempts } = event;
+    if (!call || outcome !== 'refused' || !isFollowed(event) || shownCooldowns.has(onSettle)) return;
+    if ((refusals.get(call) ?? 0) >= attempts) return;
+    shownCooldowns.add(onSettle);
+    const showUntold = () =>
+      shown ? stopExpecting() : onTurnedAway({ ...event, info: throttleInfo('refused') });
+    lagTimer = setTimer(showUntold, STORE_LAG_MS, false);
+  }
+
+  function clear(): void {
+    stopExpecting();
+    end();
+  }
+
   // An app's mock of a throttle has no scheduler.
-  const onRenew = (throttle as { [SCHEDULER]?: Scheduler })[SCHEDULER]?.events.onRenew.add(end);
-  const stops = [throttle.on('refusal', onTurnedAway), throttle.on('shortCircuit', onTurnedAway), end];
+  const onRenew = (throttle as { [SCHEDULER]?: Scheduler })[SCHEDULER]?.events.onRenew.add(clear);
+  const stops = [
+    throttle.on('refusal', onRefusal),
+    throttle.on('shortCircuit', onTurnedAway),
+    throttle.on('settle', onSettle),
+    clear,
+  ];
   return () => {
-    onRenew?.delete(end);
+    onRenew?.delete(clear);
     for (const stop of stops) stop();
   };
 }
