@@ -68,37 +68,6 @@ describe('polling', () => {
   });
 });
 
-describe('autosave', () => {
-  test.each([200, 700])(
-    'saves the last text of a key every %i ms, and lets clicks through',
-    async (gapMs) => {
-      const attempts = serveSixtyAMinute();
-      const { api, save } = await runSnippet('autosave.md', 'Autosave');
-      const text = 'x'.repeat(Math.ceil(120_000 / gapMs));
-      const typing = type(text, gapMs, (typed) => save('7', typed));
-      const [results, badClicks] = await outcomeOf(Promise.all([typing, clickFor(api, 2)]));
-
-      expect(results.filter(Boolean)).toEqual([]);
-      expect(badClicks).toEqual([]);
-      const saves = sentTo(attempts, '/docs/7');
-      expect(saves.length).toBeLessThanOrEqual(43);
-      expect(saves.at(-1).body).toBe(text);
-      expect(saves.at(-1).atMs).toBeLessThan(text.length * gapMs + 3000);
-    },
-  );
-
-  test('waits out a spent minute, and keeps two documents apart', async () => {
-    const attempts = serveSixtyAMinute();
-    const { api, save } = await runSnippet('autosave.md', 'Autosave');
-    await outcomeOf(Promise.all(times(60, () => api(`${API}/click`))), 1000);
-    const typing = ['1', '2'].map((id) => type(`text ${id}`, 200, (typed) => save(id, typed)));
-    expect((await outcomeOf(Promise.all(typing))).flat().filter(Boolean)).toEqual([]);
-    // Only a probe can show that the documents' path spends from the same quota.
-    expect(refusalsIn(attempts).length).toBeLessThanOrEqual(1);
-    for (const id of ['1', '2']) expect(sentTo(attempts, `/docs/${id}`).at(-1).body).toBe(`text ${id}`);
-  });
-});
-
 describe('type-ahead', () => {
   test.each([
     [1, 7],

@@ -1,41 +1,19 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
-import { createThrottle, dedupeToasts, getThrottleInfo, throttleFetch, tokenBucket } from 'headgate';
+import { dedupeToasts, getThrottleInfo } from 'headgate';
 import { toast } from 'sonner';
-
-const ORIGIN: string = import.meta.env.VITE_API_ORIGIN;
-
-/** It is not told the server's limit, and learns it from the first answer. */
-export const throttle = createThrottle({
-  match: `${ORIGIN}/*`,
-  routes: [
-    // Polls get what the user leaves free.
-    { match: '/metrics/*', tag: 'polling', background: true, merge: 'same' },
-    // When the budget is tight, only the last keystroke is sent.
-    { match: 'GET /customers', tag: 'search', merge: 'latest' },
-    // One save at a time, of the newest text, and one every 3 s however fast the user types.
-    {
-      match: 'PUT /notes',
-      tag: 'autosave',
-      merge: 'latest',
-      mode: 'queue',
-      concurrency: 1,
-      limits: [tokenBucket({ capacity: 2, refill: 1, intervalMs: 3000 })],
-    },
-    // The job takes as long as it takes, in turns with the polls.
-    { match: 'POST /reminders', tag: 'reminders', background: true, mode: 'queue' },
-  ],
-});
-
-const throttled = throttleFetch(throttle);
+import { ORIGIN, throttled } from './throttle';
 
 export async function api<Result>(
   path: string,
   { json, ...init }: RequestInit & { json?: unknown } = {},
 ): Promise<Result> {
   const content = json ? { body: JSON.stringify(json), headers: { 'Content-Type': 'application/json' } } : {};
-  const response = await throttled(ORIGIN + path, { ...init, ...content });
+  const response = await throttled(ORIGIN + path, { ...init, ...content }).catch((error) => {
+    // Each browser has its own words for this, and none is meant for a user.
+    throw error instanceof TypeError ? new Error("The server can't be reached.", { cause: error }) : error;
+  });
   // With the response on it, getThrottleInfo and dedupeToasts can read the error.
-  if (!response.ok) throw Object.assign(new Error(`Status ${response.status}`), { response });
+  if (!response.ok) throw Object.assign(new Error('The server could not do that.'), { response });
   return response.json();
 }
 

@@ -2,6 +2,7 @@ import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tansta
 import { useState } from 'react';
 import type { Customer } from '../protocol';
 import { api } from './api';
+import { Button } from './button';
 
 /** Type-ahead, with a query for every keystroke. */
 export function Customers() {
@@ -27,12 +28,13 @@ export function Customers() {
         ))}
       </ul>
       {data?.length === 0 && <small>No customer matches.</small>}
+      {!data && isFetching && <small>Loading…</small>}
       {isError && <small>The search failed.</small>}
     </section>
   );
 }
 
-/** A plain click. It has no route, and spends what the background calls have left for it. */
+/** A plain click. It spends what the background calls have left for it. */
 function Row({ customer: { id, name, isStarred } }: { customer: Customer }) {
   const queryClient = useQueryClient();
   const star = useMutation({
@@ -42,12 +44,13 @@ function Row({ customer: { id, name, isStarred } }: { customer: Customer }) {
         list?.map((each) => (each.id === id ? saved : each)),
       ),
   });
+  const label = isStarred ? 'Starred' : 'Star';
   return (
     <li>
       {name}
-      <button type="button" aria-pressed={isStarred} disabled={star.isPending} onClick={() => star.mutate()}>
-        {isStarred ? 'Starred' : 'Star'}
-      </button>
+      <Button aria-pressed={isStarred} isDisabled={star.isPending} onPress={() => star.mutate()}>
+        {star.isPending ? 'Saving…' : label}
+      </Button>
     </li>
   );
 }

@@ -3,22 +3,23 @@ import { METRICS } from '../protocol';
 import { api } from './api';
 
 /** Polling. These four alone ask for 120 calls a minute. */
-export function Metrics() {
+export function Metrics({ enabled }: { enabled: boolean }) {
   return (
     <div className="metrics">
       {METRICS.map((name) => (
-        <Metric key={name} name={name} />
+        <Metric key={name} name={name} enabled={enabled} />
       ))}
     </div>
   );
 }
 
-function Metric({ name }: { name: string }) {
+function Metric({ name, enabled }: { name: string; enabled: boolean }) {
   // A poll that is turned away leaves the last value in `data`.
   const { data, dataUpdatedAt } = useQuery({
     queryKey: ['metric', name],
     queryFn: ({ signal }) => api<{ value: number }>(`/metrics/${name}`, { signal }),
     refetchInterval: 2000,
+    enabled,
   });
   return (
     <section>

@@ -1,35 +1,71 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
-import { api } from './api';
+import { useRef, useSyncExternalStore } from 'react';
+import { type Doc, openDoc } from './autosave';
+import { Button } from './button';
+import { ORIGIN } from './throttle';
 
-const STATUS = { idle: 'Saved as you type', pending: 'Saving…', success: 'Saved', error: 'Not saved' };
+const notes = openDoc(`${ORIGIN}/notes`);
 
-/** Browsers allow 64 KiB of keepalive bodies in flight, and a character takes up to three bytes. */
-const MAX_KEEPALIVE_LENGTH = 10_000;
+addEventListener('beforeunload', (event) => {
+  if (notes.get().isAtRisk) event.preventDefault();
+});
+
+export const useNotes = () => useSyncExternalStore(notes.subscribe, notes.get);
+
+function describe({ status, text, isAtRisk }: Doc): string {
+  if (text === undefined) return status === 'retrying' ? 'Not loaded yet. Trying again…' : 'Loading…';
+  const whereabouts = isAtRisk ? 'Keep this tab open.' : 'Your text is kept on this device.';
+  return {
+    loading: 'Saving…',
+    checking: 'Saving…',
+    saving: 'Saving…',
+    saved: 'Saved',
+    retrying: `Not saved yet. Trying again… ${whereabouts}`,
+    conflict: `Not saved until you choose. ${whereabouts}`,
+    'too-long': `Too long to save. ${whereabouts}`,
+  }[status];
+}
 
 /** Autosave, with a call for every keystroke. */
 export function Notes() {
-  const { data } = useQuery({
-    queryKey: ['notes'],
-    queryFn: () => api<{ text: string }>('/notes'),
-    staleTime: Infinity,
-  });
-  const save = useMutation({
-    // With keepalive, a save that still waits is sent when the user leaves the page.
-    mutationFn: (text: string) =>
-      api('/notes', { method: 'PUT', json: { text }, keepalive: text.length < MAX_KEEPALIVE_LENGTH }),
-  });
+  const doc = useNotes();
+  const { text = '', theirs = '' } = doc;
+  const box = useRef<HTMLTextAreaElement>(null);
+
+  function choose(chosen: string): void {
+    notes.resolve(chosen);
+    // The button is about to go.
+    box.current?.focus();
+  }
+
   return (
     <section className="notes">
       <h2>Notes</h2>
-      {data && (
-        <textarea
-          aria-label="Notes"
-          rows={5}
-          defaultValue={data.text}
-          onChange={({ target }) => save.mutate(target.value)}
-        />
+      <textarea
+        ref={box}
+        aria-label="Notes"
+        rows={5}
+        readOnly={doc.text === undefined}
+        value={text}
+        onChange={({ target }) => notes.edit(target.value)}
+      />
+      <output>{describe(doc)}</output>
+      {doc.status === 'conflict' && (
+        <div role="alert">
+          These notes were {theirs ? 'changed elsewhere, to:' : 'cleared elsewhere.'}
+          {theirs && <blockquote>{theirs}</blockquote>}
+          <div className="buttons">
+            <Button name="both" onPress={() => choose([theirs, text].filter(Boolean).join('\n'))}>
+              Keep both
+            </Button>
+            <Button name="mine" onPress={() => choose(text)}>
+              Keep mine
+            </Button>
+            <Button name="theirs" onPress={() => choose(theirs)}>
+              Use theirs
+            </Button>
+          </div>
+        </div>
       )}
-      <output>{STATUS[save.status]}</output>
     </section>
   );
 }

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { useRef, useState } from 'react';
 import { api } from './api';
+import { Button } from './button';
 
 const INVOICES = Array.from({ length: 200 }, (_, index) => index + 1);
 
@@ -31,9 +32,15 @@ export function Reminders() {
         {job.isError && 'Stopped: '}
         {sent} of {INVOICES.length} sent
       </output>
-      <button type="button" onClick={() => (job.isPending ? controller.current?.abort() : job.mutate())}>
-        {job.isPending ? 'Cancel' : `Send ${INVOICES.length} reminders`}
-      </button>
+      {/* Two buttons, so that a second press can't undo the first. */}
+      <div className="buttons">
+        <Button name="send" isDisabled={job.isPending} onPress={() => job.mutate()}>
+          Send {INVOICES.length} reminders
+        </Button>
+        <Button name="cancel" isDisabled={!job.isPending} onPress={() => controller.current?.abort()}>
+          Cancel
+        </Button>
+      </div>
     </section>
   );
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import cors from 'cors';
 import express from 'express';
 import { rateLimit } from 'express-rate-limit';
@@ -5,18 +6,22 @@ import type { Customer } from '../protocol';
 
 const NAMES = ['Acme Tools', 'Alpine Foods', 'Harbour Books', 'Harvest Farm', 'Maple Cycles', 'Marble Works'];
 
+const etagOf = (text: string) => `"${createHash('sha256').update(text).digest('base64url')}"`;
+
 /** An ordinary Express API, which knows nothing of headgate. */
-export function createApi() {
+export function createApi({ limit = 60, windowMs = 60_000 } = {}) {
   const customers: Customer[] = NAMES.map((name, id) => ({ id, name, isStarred: false }));
   const state = { customers, notes: '', reminders: 0, refusals: 0 };
   const app = express();
 
   // First, so that preflights are not counted and the page can read a refusal.
-  app.use(cors({ exposedHeaders: ['Retry-After', 'Date', 'RateLimit', 'RateLimit-Policy'] }));
+  app.use(
+    cors({ exposedHeaders: ['Retry-After', 'Date', 'RateLimit', 'RateLimit-Policy', 'ETag'], maxAge: 600 }),
+  );
   app.use(
     rateLimit({
-      limit: 60,
-      windowMs: 60_000,
+      limit,
+      windowMs,
       standardHeaders: 'draft-8',
       legacyHeaders: false,
       handler(_request, response) {
@@ -25,7 +30,7 @@ export function createApi() {
       },
     }),
   );
-  app.use(express.json());
+  app.use(express.json(), express.text({ limit: '1mb' }));
 
   app.get('/metrics/:name', (_request, response) => {
     response.json({ value: Math.round(100 + Math.random() * 900) });
@@ -43,12 +48,13 @@ export function createApi() {
   });
 
   app.get('/notes', (_request, response) => {
-    response.json({ text: state.notes });
+    response.set('ETag', etagOf(state.notes)).type('text').send(state.notes);
   });
 
-  app.put('/notes', ({ body }, response) => {
-    state.notes = String(body?.text ?? '');
-    response.json({ text: state.notes });
+  app.put('/notes', ({ headers, body = '' }, response) => {
+    if (headers['if-match'] !== etagOf(state.notes)) return response.sendStatus(412);
+    state.notes = String(body);
+    return response.set('ETag', etagOf(state.notes)).status(204).end();
   });
 
   app.post('/reminders', (_request, response) => {
