@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../demo/protocol';
-import { PATIENCE, setUpDemo, shown, textOf, untilShown } from './demo-rig';
+import { faintTexts, PATIENCE, setUpDemo, shown, textOf, untilShown } from './demo-rig';
 
 const demo = setUpDemo();
 
@@ -95,17 +95,55 @@ test("a forced Retry-After pauses our lane, which loses no call, and the server'
 
 test('a forced Retry-After shows one toast with the typed message, which counts down and then goes', async () => {
   const page = await open();
-  const toasts = await record(page, '#deduped .toast span');
+  const toasts = await record(page, '#deduped .toast :is(span, em)');
 
   await page.locator('#message').fill('  Out to lunch ');
   await page.keyboard.press('Enter');
 
-  await expect.poll(toasts, PATIENCE).toContain('Out to lunch (1 s to go)');
+  await expect.poll(toasts, PATIENCE).toContain('Out to lunch|1 s to go');
   await untilAnswered(page);
   expect(await page.$$('#deduped .toast')).toEqual([]);
   const texts = (await toasts()).filter(Boolean);
   expect(texts.length).toBeGreaterThan(1);
-  for (const text of texts) expect(text).toMatch(/^Out to lunch \(\d s to go\)$/);
+  for (const text of texts) expect(text).toMatch(/^Out to lunch\|\d s to go$/);
+});
+
+test('in reject mode on a shared budget, that is the only toast, and on a phone its countdown is in view', async () => {
+  const page = await open({ mode: 'reject', tabs: 'shared' });
+  await page.setViewport({ width: 320, height: 640 });
+  const toasts = await record(page, '#deduped .toast em');
+  const counts = await record(page, '#deduped [data-field="count"]');
+
+  await page.focus('#message');
+  await page.keyboard.sendCharacter('We are out to lunch. '.repeat(8));
+  await page.keyboard.press('Enter');
+
+  const isInView = await page.waitForFunction(() => {
+    const inner = document.querySelector('#deduped em')?.getBoundingClientRect();
+    const outer = document.querySelector('#deduped ul').getBoundingClientRect();
+    return inner && [inner.bottom <= outer.bottom && inner.right <= outer.right];
+  });
+  expect(await isInView.jsonValue()).toEqual([true]);
+  expect(await faintTexts(page)).toEqual([]);
+  await page.waitForSelector('#deduped .toast', { hidden: true, ...PATIENCE });
+  expect(Math.max(...(await counts()))).toBe(1);
+  const seconds = (await toasts()).filter(Boolean).map((text) => Number.parseInt(text, 10));
+  expect(seconds).toEqual(seconds.toSorted().reverse());
+});
+
+test('untold, the page promises no 429 at once, and gives no count of its own', async () => {
+  const page = await open({ mode: 'delay', knowledge: 'untold', algorithm: 'slidingCounter' });
+  const statuses = await record(page, '#headgate .status');
+
+  await page.click('#stream');
+  await page.waitForFunction(() => document.querySelector('#headgate [data-field="served"]').textContent > 0);
+  await page.click('#stream');
+
+  await expect.poll(statuses, PATIENCE).toContain('Has learned the limit from the server');
+  expect((await statuses()).join()).not.toContain('at once');
+  expect(await textOf(page, '#mode-hint')).toBe(
+    'A call waits up to 4 s, then gets a local 429 or is sent anyway.',
+  );
 });
 
 test('a message of spaces is turned down, by the form and by the server', async () => {
@@ -197,7 +235,9 @@ test('delay mode turns away part of one burst, as its hint says', async () => {
   expect(served).toBeGreaterThan(10);
   expect(shortCircuited).toBeGreaterThan(0);
   expect(served + shortCircuited).toBe(30);
-  expect(await textOf(page, '#mode-hint')).toBe('A call that would wait over 4 s gets a local 429 at once.');
+  expect(await textOf(page, '#mode-hint')).toBe(
+    "A call that can't go within 4 s gets a local 429, mostly at once.",
+  );
   expect(await textOf(page, '#snippet')).toContain('maxWaitMs: 4000');
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PATIENCE, setUpDemo, shown, textOf, untilShown } from './demo-rig';
+import { faintTexts, PATIENCE, setUpDemo, shown, textOf, untilShown } from './demo-rig';
 
 const demo = setUpDemo();
 
@@ -45,8 +45,9 @@ test('once polls have spent the limit, a click, a search and a note fail in the 
   });
   expect(await resultOf(page, '#headgate', 'note')).toEqual({ fate: 'served', text: '<b>Call back</b>' });
   expect(await shown(page, '#headgate')).toMatchObject({ failed: 0, refusals: 0 });
-  expect(await resultOf(page, '#plain', 'order')).toEqual({ fate: 'refused', text: 'No order yet' });
+  expect(await resultOf(page, '#plain', 'order')).toEqual({ fate: 'refused', text: 'Order 1' });
   expect((await shown(page, '#plain')).failed).toBeGreaterThan(0);
+  expect(await faintTexts(page)).toEqual([]);
 });
 
 test('a long run of keystrokes ends with its last text saved, and every widget still refreshes', async () => {
@@ -96,6 +97,56 @@ test('it says when the server does not answer, and recovers', async () => {
 
   await untilAnswered(page, 1);
   expect((await resultOf(page, '#headgate', 'order')).fate).toBe('served');
+});
+
+test('a row shows no earlier answer beside a failure, and knows a cleared note from none', async () => {
+  const page = await demo.open();
+  const result = (kind) => expect.poll(() => resultOf(page, '#headgate', kind), PATIENCE);
+  await page.click('#order');
+  await page.type('#note', 'a');
+  await result('note').toEqual({ fate: 'served', text: 'a' });
+  await page.keyboard.press('Backspace');
+  await result('note').toEqual({ fate: 'served', text: 'An empty note' });
+  await result('order').toEqual({ fate: 'served', text: 'Order 1 is placed' });
+
+  await page.setOfflineMode(true);
+  await page.click('#order');
+  await page.type('#note', 'b');
+
+  await result('order').toEqual({ fate: 'failed', text: 'Order 2' });
+  await result('note').toEqual({ fate: 'failed', text: 'b' });
+});
+
+test.for(['Order more kettles. ', 'להזמין עוד קומקומים '])('a long note shows its end: %s', async (words) => {
+  const page = await demo.open();
+  await page.focus('#note');
+  await page.keyboard.sendCharacter(words.repeat(9).trim());
+  await untilAnswered(page, 1);
+
+  const isInView = await page.$eval('#headgate [data-kind="note"] bdi', ({ firstChild, parentElement }) =>
+    [0, firstChild.length - 1].map((index) => {
+      const letter = new Range();
+      letter.setStart(firstChild, index);
+      letter.setEnd(firstChild, index + 1);
+      const [inner, outer] = [letter.getBoundingClientRect(), parentElement.getBoundingClientRect()];
+      return inner.left >= outer.left - 1 && inner.right <= outer.right + 1;
+    }),
+  );
+  expect(isInView).toEqual([false, true]);
+});
+
+test('if its first call fails, the page is drawn, says so, and recovers', async () => {
+  const page = await demo.browser.newPage();
+  const devtools = await page.createCDPSession();
+  await devtools.send('Network.enable');
+  await devtools.send('Network.setBlockedURLs', { urls: ['*/control/shops'] });
+  await page.goto(demo.url);
+  await demo.adopt(page);
+
+  await page.waitForSelector('#offline', { visible: true });
+  expect(await page.$$('#headgate .widgets li')).toHaveLength(8);
+  await devtools.send('Network.setBlockedURLs', { urls: [] });
+  await page.waitForSelector('#offline', { hidden: true });
 });
 
 test("on a phone, the controls and both lanes' results fit one screen", async () => {

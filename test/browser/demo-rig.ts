@@ -51,3 +51,39 @@ export const shown = (page, lane) =>
 
 export const untilShown = (page, lane, numbers) =>
   expect.poll(() => shown(page, lane), PATIENCE).toMatchObject(numbers);
+
+/** Each text on the page whose contrast is under WCAG's 4.5:1, in either colour scheme. */
+export async function faintTexts(page) {
+  const faint = [];
+  for (const value of ['light', 'dark']) {
+    await page.emulateMediaFeatures([{ name: 'prefers-color-scheme', value }]);
+    faint.push(...(await page.evaluate(findFaintTexts)));
+  }
+  return faint;
+}
+
+/** Runs in the page. */
+function findFaintTexts() {
+  const pen = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
+  /** That of the colours, each painted over the one before. */
+  function luminanceOf(colours) {
+    for (const colour of colours) {
+      pen.fillStyle = colour;
+      pen.fillRect(0, 0, 1, 1);
+    }
+    const [red, green, blue] = [...pen.getImageData(0, 0, 1, 1).data]
+      .map((byte) => byte / 255)
+      .map((level) => (level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4));
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+  }
+  const groundsOf = (element) =>
+    element ? [...groundsOf(element.parentElement), getComputedStyle(element).backgroundColor] : [];
+  const hasText = ({ childNodes }) =>
+    [...childNodes].some((node) => node instanceof Text && node.data.trim());
+
+  return [...document.querySelectorAll('body *')].filter(hasText).flatMap((element) => {
+    const [text, ground] = [luminanceOf([getComputedStyle(element).color]), luminanceOf(groundsOf(element))];
+    const contrast = (Math.max(text, ground) + 0.05) / (Math.min(text, ground) + 0.05);
+    return contrast < 4.5 ? [`${element.textContent}: ${contrast.toFixed(2)}`] : [];
+  });
+}

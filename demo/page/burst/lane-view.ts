@@ -22,12 +22,15 @@ function plainStatus({ counts }: Lane, { settings }: RunReport, capacity: number
 function throttledStatus(
   { counts: { refused } }: Lane,
   { paused, nextAt, queued, available }: ThrottleState,
+  { settings }: RunReport,
 ): string {
   const seconds = nextAt && Math.max(0, (nextAt - Date.now()) / 1000).toFixed(1);
   if (paused && seconds) return `Paused for ${seconds} s, as the server asked`;
   if (queued) return seconds ? `Next call in ${seconds} s` : 'Waiting for an answer';
   if (refused) return `${refused} lost to a 429`;
-  return available === Infinity ? 'Will learn the limit from the server' : `${available} may go at once`;
+  if (settings.knowledge === 'told') return `${available} may go at once`;
+  // Between answers, a learned count is only an estimate.
+  return `${available === Infinity ? 'Will learn' : 'Has learned'} the limit from the server`;
 }
 
 /** Fills a lane's card from the template, and gives the function that brings it up to date. */
@@ -44,7 +47,7 @@ export function createLaneView(card: HTMLElement) {
     const elsewhere = backend.refusals - refusals;
     const state = lane.throttle?.getState(keyOf(run));
     const waiting = state?.queued ?? 0;
-    const status = state ? throttledStatus(lane, state) : plainStatus(lane, run, capacity);
+    const status = state ? throttledStatus(lane, state, run) : plainStatus(lane, run, capacity);
     const texts = {
       refusals,
       forced: forced ? `${forced} of them forced` : '',

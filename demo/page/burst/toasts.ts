@@ -12,13 +12,14 @@ function createToaster(column: HTMLElement) {
   tally();
 
   function open() {
-    const [toast, text, times] = [create('li', 'toast'), create('span'), create('b')];
-    toast.append(text, times);
+    const [toast, text, left, times] = [create('li', 'toast'), create('span'), create('em'), create('b')];
+    toast.append(text, left, times);
     list.prepend(toast);
     tally();
     return {
-      write(message: string, count = 1): void {
+      write(message: string, count = 1, timeLeft = ''): void {
         setText(text, message);
+        setText(left, timeLeft);
         setText(times, count > 1 ? `×${count}` : '');
       },
       close(): void {
@@ -57,7 +58,7 @@ export function createTidyToasts(throttle: Throttle, notice: { text?: string }) 
     stop: watchCooldown(throttle, {
       show({ message, seconds, count }) {
         countdown ??= open();
-        countdown.write(notice.text ? `${notice.text} (${seconds} s to go)` : message, count);
+        countdown.write(notice.text ?? message, count, notice.text && `${seconds} s to go`);
       },
       hide() {
         countdown?.close();

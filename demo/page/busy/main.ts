@@ -21,9 +21,29 @@ function startPolling({ widgets, poll }: Shop): void {
   }
 }
 
-const origins: Record<'plain' | 'headgate', string> = await (await fetch('/control/shops')).json();
-const plain = createShop(origins.plain, (network) => network);
-const headgate = createShop(origins.headgate, (network) => throttleFetch(throttle, network));
+let origins: Promise<Record<'plain' | 'headgate', string>> | undefined;
+
+/** The page does not wait for this. If it fails, so does the call that needed it, and the next one asks again. */
+async function originOf(lane: 'plain' | 'headgate'): Promise<string> {
+  origins ??= fetch('/control/shops').then((response) =>
+    response.ok ? response.json() : Promise.reject(response),
+  );
+  try {
+    return (await origins)[lane];
+  } catch (error) {
+    origins = undefined;
+    throw error;
+  }
+}
+
+const plain = createShop(
+  () => originOf('plain'),
+  (network) => network,
+);
+const headgate = createShop(
+  () => originOf('headgate'),
+  (network) => throttleFetch(throttle, network),
+);
 
 const views = [createShopView(find('#plain'), plain), createShopView(find('#headgate'), headgate)];
 function draw(): void {

@@ -3,10 +3,11 @@ import { create, find, setText } from '../dom';
 import type { Action, Kind, Shop, Widget } from './shop';
 import { drawStrip } from './strip';
 
-const WORDS: Record<Kind, { done: string; undone: string; empty: string }> = {
-  order: { done: 'Placed', undone: 'Not placed', empty: 'No order yet' },
-  search: { done: 'Found', undone: 'Failed', empty: 'No results yet' },
-  note: { done: 'Saved', undone: 'Not saved', empty: 'Nothing saved' },
+/** `none` stands for no action yet, and `blank` for one whose field was cleared. */
+const WORDS: Record<Kind, { done: string; undone: string; none: string; blank?: string }> = {
+  order: { done: 'Placed', undone: 'Not placed', none: 'No order yet' },
+  search: { done: 'Found', undone: 'Failed', none: 'No results yet', blank: 'All products' },
+  note: { done: 'Saved', undone: 'Not saved', none: 'Nothing saved', blank: 'An empty note' },
 };
 
 const CAUSES: Partial<Record<Fate, string>> = {
@@ -19,6 +20,12 @@ function verdictOf({ kind, calledAt, end }: Action): string {
   if (!end) return 'Waiting…';
   if (end.fate !== 'served') return `${WORDS[kind].undone}: ${CAUSES[end.fate]}`;
   return `${WORDS[kind].done} in ${((end.at - calledAt) / 1000).toFixed(1)} s`;
+}
+
+/** The answer to an action, or while it has none, what was asked. */
+function textOf({ kind, subject = '', end }: Action): string {
+  const text = end?.answer ?? subject;
+  return text.trim() ? text : (WORDS[kind].blank ?? '');
 }
 
 function createTile(widget: Widget) {
@@ -46,7 +53,10 @@ export function createShopView(card: HTMLElement, shop: Shop): () => void {
     const action = shop.actions.findLast((each) => each.kind === kind);
     row.dataset.fate = action ? (action.end?.fate ?? 'waiting') : 'none';
     setText(find('output', row), action ? verdictOf(action) : '');
-    setText(find('p', row), shop.answers[kind]?.text || WORDS[kind].empty);
+    const text = find('bdi', row);
+    setText(text, action ? textOf(action) : WORDS[kind].none);
+    // A line that runs against its text cuts off the start, and so keeps the end that is being typed in view.
+    if (kind === 'note') find('p', row).dir = text.matches(':dir(rtl)') ? 'ltr' : 'rtl';
   }
 
   return () => {

@@ -9,7 +9,10 @@ export interface Action {
   kind: Kind;
   /** When its last call was made, on the clock of `performance.now()`. */
   calledAt: number;
-  end?: { at: number; fate: Fate };
+  /** What its last call was about, such as the text typed. */
+  subject?: string;
+  /** What came of that call, and of no earlier one. */
+  end?: { at: number; fate: Fate; answer?: string };
 }
 
 export interface Widget {
@@ -37,13 +40,11 @@ function fateOf(response: Response): Fate {
 }
 
 /** One lane's app. The lanes run the same code, and differ only in what `wrap` puts around fetch. */
-export function createShop(origin: string, wrap: (network: typeof fetch) => typeof fetch) {
+export function createShop(findOrigin: () => Promise<string>, wrap: (network: typeof fetch) => typeof fetch) {
   const widgets: Widget[] = Object.entries(FEEDS).flatMap(([feed, figures]) =>
     figures.map((figure) => ({ feed, figure })),
   );
   const actions: Action[] = [];
-  /** What the server last said to each kind of action. */
-  const answers: Partial<Record<Kind, { text: string; calledAt: number }>> = {};
   /** The polls that reached the server. */
   const polls: { at: number; isServed: boolean }[] = [];
   const counts = { sent: 0, refusals: 0 };
@@ -58,9 +59,9 @@ export function createShop(origin: string, wrap: (network: typeof fetch) => type
   });
 
   async function call<Body>(path: string, init?: RequestInit): Promise<{ fate: Fate; body?: Body }> {
-    const url = new URL(path, origin);
-    url.searchParams.set('visit', VISIT);
     try {
+      const url = new URL(path, await findOrigin());
+      url.searchParams.set('visit', VISIT);
       const response = await api(url.href, init);
       const text = await response.text();
       return { fate: fateOf(response), body: response.ok ? JSON.parse(text) : undefined };
@@ -69,19 +70,16 @@ export function createShop(origin: string, wrap: (network: typeof fetch) => type
     }
   }
 
-  async function perform(action: Action, path: string, init?: RequestInit): Promise<void> {
+  async function perform(action: Action, subject: string, path: string, init?: RequestInit): Promise<void> {
     const calledAt = performance.now();
-    Object.assign(action, { calledAt, end: undefined });
+    Object.assign(action, { calledAt, subject, end: undefined });
     const { fate, body } = await call<string>(path, init);
-    if (body !== undefined && calledAt >= (answers[action.kind]?.calledAt ?? 0))
-      answers[action.kind] = { text: body, calledAt };
-    if (action.calledAt === calledAt) action.end = { at: performance.now(), fate };
+    if (action.calledAt === calledAt) action.end = { at: performance.now(), fate, answer: body };
   }
 
   return {
     widgets,
     actions,
-    answers,
     polls,
     counts,
     isCutOff: () => widgets.every(({ fate }) => fate === 'failed'),
@@ -97,7 +95,7 @@ export function createShop(origin: string, wrap: (network: typeof fetch) => type
     begin(kind: Kind) {
       const action: Action = { kind, calledAt: performance.now() };
       actions.push(action);
-      return (path: string, init?: RequestInit) => perform(action, path, init);
+      return (subject: string, path: string, init?: RequestInit) => perform(action, subject, path, init);
     },
   };
 }

@@ -9,7 +9,8 @@ export function followVisitor(shops: Shop[]): void {
   let orders = 0;
   find('#order').addEventListener('click', () => {
     orders++;
-    for (const shop of shops) shop.begin('order')('/orders', { method: 'POST', body: `${orders}` });
+    for (const shop of shops)
+      shop.begin('order')(`Order ${orders}`, '/orders', { method: 'POST', body: `${orders}` });
   });
 
   function onTyping(kind: Kind, callFor: (text: string) => [path: string, init?: RequestInit]): void {
@@ -21,7 +22,7 @@ export function followVisitor(shops: Shop[]): void {
       const isWaiting = shops.some(({ actions }) => actions.some((each) => each.kind === kind && !each.end));
       if (timeStamp - typedAt > TYPING_GAP_MS && !isWaiting) senders = shops.map((shop) => shop.begin(kind));
       typedAt = timeStamp;
-      for (const send of senders) send(...callFor(input.value));
+      for (const send of senders) send(input.value, ...callFor(input.value));
     });
   }
   onTyping('search', (text) => [`/search?${new URLSearchParams({ q: text })}`]);
