@@ -15,8 +15,8 @@ export function startBrowser(name) {
   return {
     browser: () => browser,
     /** Opens a page until the test ends. */
-    async open(url) {
-      const page = await browser.newPage();
+    async open(url, options?) {
+      const page = await browser.newPage(options);
       onTestFinished(() => page.close());
       await page.goto(url);
       return page;

@@ -24,7 +24,7 @@ async function openDashboard() {
   });
   await page.setViewport({ width: 1100, height: 760 });
   await page.goto(dashboard.url);
-  await page.waitForSelector('textarea');
+  await page.waitForSelector('textarea:not([readonly])');
 
   return {
     page,
@@ -39,7 +39,7 @@ test('every action on the dashboard succeeds while it polls and runs a job, at 6
   const { page, errors, server, texts, toasts } = await openDashboard();
 
   // The job alone wants over three minutes' worth of calls.
-  await page.click('.reminders button');
+  await page.click('[name=send]');
   await expect.poll(() => server.reminders, PATIENCE).toBeGreaterThan(5);
 
   await page.type('input', 'har');
@@ -62,7 +62,7 @@ test('every action on the dashboard succeeds while it polls and runs a job, at 6
   }
   await roundOfPolls();
 
-  await page.click('.reminders button');
+  await page.click('[name=cancel]');
   await expect.poll(() => texts('.reminders output'), PATIENCE).toEqual(['Stopped: ']);
   // A call that was in flight at Cancel may still arrive.
   await roundOfPolls();

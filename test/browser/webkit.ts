@@ -80,8 +80,9 @@ export async function launchWebKit() {
     return result;
   }
 
-  async function newPage() {
-    const { handle } = await inTab(firstTab, '/window/new', { type: 'tab' });
+  /** A tab stays hidden, and a window is visible. */
+  async function newPage({ type = 'tab' } = {}) {
+    const { handle } = await inTab(firstTab, '/window/new', { type });
     const execute = (code, ...args) =>
       inTab(handle, '/execute/sync', { script: `return (${code})(...arguments)`, args });
     let isClosed = false;

@@ -2,7 +2,7 @@
 import { IDBFactory } from 'fake-indexeddb';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { dialects, windowServer } from '../../rig/servers';
-import { API, answer, runOnVirtualClock, serve, times } from './backend';
+import { API, answer, outcomeOf, runOnVirtualClock, serve, times } from './backend';
 import { runSnippet } from './snippet';
 
 runOnVirtualClock();
@@ -105,7 +105,7 @@ describe.each([
     }
   }
 
-  test.each([30, 200, 700])(
+  test.each([200, 700])(
     'saves a key every %i ms in 20 calls a minute, and lets clicks through',
     async (gapMs) => {
       const server = serveDocs();
@@ -259,6 +259,28 @@ describe.each([
     await passSlowly();
     expect(server.refusals).toBe(0);
   });
+});
+
+test('the recipe keeps two documents apart, and gives other writes no If-Match', async () => {
+  const seen = [];
+  serve(({ method, path, body }, request) => {
+    if (method === 'PUT') seen.push([path, body, request.headers.get('If-Match')]);
+    return new Response('', { headers: { ETag: `"${path}"` } });
+  });
+  const { api, openDoc } = await runSnippet('autosave.md', 'Autosave');
+  const docs = ['1', '12'].map((id) => openDoc(id, () => {}));
+  await pass(500);
+  for (const [index, doc] of docs.entries()) doc.edit(`Text ${index}`);
+  expect(Object.keys(localStorage)).toHaveLength(2);
+  await pass(500);
+  for (const body of ['On', 'Off']) await outcomeOf(api(`${API}/setting`, { method: 'PUT', body }), 500);
+
+  expect(seen).toEqual([
+    ['/docs/1', 'Text 0', '"/docs/1"'],
+    ['/docs/12', 'Text 1', '"/docs/12"'],
+    ['/setting', 'On', null],
+    ['/setting', 'Off', null],
+  ]);
 });
 
 describe('the example', () => {

@@ -7,7 +7,8 @@ import { createApi } from './api';
 const pathTo = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
 /** Serves the API and the page on two loopback ports, and so from two origins. */
-export async function startDashboard(server: ServerOptions = {}, { app, state } = createApi()) {
+export async function startDashboard(server: ServerOptions = {}) {
+  const { app, state } = createApi();
   const api = app.listen(0, '127.0.0.1');
   await once(api, 'listening');
   const apiOrigin = `http://127.0.0.1:${(api.address() as AddressInfo).port}`;
