@@ -123,34 +123,26 @@ describe('in Chromium', () => {
     ]);
   });
 
-  test('two tabs that poll and run the job leave room for a click, and a reload loses no word', async () => {
-    api = createApi({ limit: 60, windowMs: 6000 });
-    const [first, second] = [await open(), await open()];
-    for (const page of [first, second]) {
-      await page.bringToFront();
-      await page.click('[name=send]');
-    }
-    await eventually(() => api.state.reminders).toBeGreaterThan(35);
-
-    await second.click('.customers button');
+  test("two tabs share a budget, in which a click gets past the other tab's job, and a reload loses no word", async () => {
+    api = createApi();
+    const first = await open();
+    await first.click('[name=send]');
+    const second = await open();
+    await second.locator('.customers button').click();
     await eventually(() => textOf(second, '.customers button')).toBe('Starred');
-    await second.type('textarea', 'Last words');
-    await second.reload();
-    await untilSaved(second);
 
-    expect([api.state.notes, api.state.refusals]).toEqual(['Last words', 0]);
-  });
-
-  test('a pause in one tab holds the other, where a click waits it out', async () => {
-    const [first, second] = [await open(), await open()];
-    await second.waitForSelector('.customers button');
+    // With no room at all, a click waits.
     await first.evaluate('throttle.pause(3_600_000)');
     await eventually(() => second.evaluate('throttle.getState().paused')).toBe(true);
-
     await second.click('.customers button');
     await eventually(() => textOf(second, '.customers button')).toBe('Saving…');
     await first.evaluate('throttle.reset()');
-    await eventually(() => textOf(second, '.customers button')).toBe('Starred');
+    await eventually(() => textOf(second, '.customers button')).toBe('Star');
+
+    await second.type('textarea', 'Last words');
+    await second.reload();
+    await untilSaved(second);
+    expect([api.state.notes, api.state.refusals]).toEqual(['Last words', 0]);
   });
 
   test('a long note keeps its end through a reload, and through a closed tab', async () => {
@@ -197,6 +189,23 @@ describe('in Chromium', () => {
 
     await untilSaved(page);
     expect([api.state.notes, await page.evaluate('document.visibilityState')]).toEqual(['Hidden', 'hidden']);
+  });
+
+  test('a tab that is hidden with a save in flight ends with its newest text saved', async () => {
+    const page = await open();
+    const held = [];
+    intercept = ({ method }, _response, next) => (method === 'PUT' ? held.push(next) : next());
+    await write(page, 'Older');
+    await eventually(() => held.length).toBe(1);
+    await write(page, ' and newer');
+    await (await context.newPage()).bringToFront();
+    await eventually(() => page.evaluate('document.visibilityState')).toBe('hidden');
+
+    intercept = undefined;
+    for (const next of held) next();
+
+    await untilSaved(page);
+    expect(api.state.notes).toBe('Older and newer');
   });
 
   test('the notes say that they are loading, and no poll goes before them', async () => {

@@ -23,7 +23,7 @@ function modeHint({ mode, knowledge }: Settings): string {
 function knowledgeHint({ knowledge, mode, algorithm }: Settings): string {
   if (knowledge === 'told') return 'It imports the same limit as the server.';
   if (mode === 'reject') return 'Expect 429s: reject sends all until it knows.';
-  if (mode === 'delay') return 'Expect some 429s: a guess holds no call for long.';
+  if (mode === 'delay') return 'Expect some 429s: it can only guess when there is room.';
   if (algorithm === 'leakyBucket') return 'Expect a few 429s: six go first, and one fits.';
   return 'It learns the limit from the headers.';
 }

@@ -9,7 +9,7 @@ const NAMES = ['Acme Tools', 'Alpine Foods', 'Harbour Books', 'Harvest Farm', 'M
 const etagOf = (text: string) => `"${createHash('sha256').update(text).digest('base64url')}"`;
 
 /** An ordinary Express API, which knows nothing of headgate. */
-export function createApi({ limit = 60, windowMs = 60_000 } = {}) {
+export function createApi({ limit = 60 } = {}) {
   const customers: Customer[] = NAMES.map((name, id) => ({ id, name, isStarred: false }));
   const state = { customers, notes: '', reminders: 0, refusals: 0 };
   const app = express();
@@ -21,7 +21,7 @@ export function createApi({ limit = 60, windowMs = 60_000 } = {}) {
   app.use(
     rateLimit({
       limit,
-      windowMs,
+      windowMs: 60_000,
       standardHeaders: 'draft-8',
       legacyHeaders: false,
       handler(_request, response) {
