@@ -4,6 +4,7 @@ import axiosRetry from 'axios-retry';
 import Bottleneck from 'bottleneck';
 import { createThrottle, throttleFetch } from 'headgate';
 import { throttleAxios } from 'headgate/axios';
+import { createThrottle as createCore } from 'headgate/core';
 import ky from 'ky';
 import { RateLimiter } from 'limiter';
 import PQueue from 'p-queue';
@@ -41,6 +42,7 @@ const HEADERS = {
 const throttled = (stub: Stub) => pThrottle({ limit: PLENTY, interval: 1000 })(stub.fetch);
 
 const overFetch: Record<string, (stub: Stub) => Get> = {
+  'headgate core, told': (stub) => throttleFetch(createCore({ limits: [ampleLimit()] }), stub.fetch),
   'headgate fetch, told': (stub) => throttleFetch(createThrottle({ limits: [ampleLimit()] }), stub.fetch),
   'headgate fetch, untold': (stub) => throttleFetch(createThrottle(), stub.fetch),
   [YARDSTICK]: (stub) => ky.create({ fetch: throttled(stub), retry: 5, timeout: false }),

@@ -6,8 +6,8 @@ import { type Overhead, YARDSTICK } from './overhead';
 
 /** The most that headgate may add, as a share of what the yardstick adds. */
 const ANSWERS = [
-  { name: 'bare', title: 'Added to a call', most: { fetch: 0.2, axios: 0.3 } },
-  { name: 'quota', title: 'Where answers report a quota', most: { fetch: 0.5, axios: 0.5 } },
+  { name: 'bare', title: 'Added to a call', most: { core: 0.1, fetch: 0.2, axios: 0.3 } },
+  { name: 'quota', title: 'Where answers report a quota', most: { core: 0.1, fetch: 0.5, axios: 0.5 } },
 ];
 
 const PACKAGES = [
@@ -32,7 +32,7 @@ async function cellsFor({ name: answers, most }: (typeof ANSWERS)[number]): Prom
       .map(({ name, addedMicros }) => {
         const share = addedMicros / yardstickMicros;
         const target = name.startsWith('headgate')
-          ? atMost(name.includes('axios') ? most.axios : most.fetch, share)
+          ? atMost(most[/core|axios|fetch/.exec(name)?.[0] as keyof typeof most], share)
           : '';
         return [name, [`${micros(addedMicros)}, ${share.toFixed(2)}x`, target]];
       }),

@@ -28,6 +28,7 @@ const STYLE = `
 /** Shapes differ as well as colours. Each is centred on the origin. */
 const MARKS: Partial<Record<Client['setup'], string>> = {
   headgate: '<path class="ours" d="M0-9 9 0 0 9-9 0z"/>',
+  core: '<path class="ours" d="M0-5 5 0 0 5-5 0z"/>',
   'at the limit': '<circle class="peer" r="3.5"/>',
   '10% margin': '<circle class="hollow" r="4"/>',
   'retry only': '<path class="peer" d="M0-5 5 4H-5z"/>',

@@ -4,6 +4,7 @@ import axiosRetry from 'axios-retry';
 import Bottleneck from 'bottleneck';
 import { createThrottle, fixedWindow, throttleFetch, tokenBucket } from 'headgate';
 import { throttleAxios } from 'headgate/axios';
+import { createThrottle as createCore } from 'headgate/core';
 import ky from 'ky';
 import { RateLimiter, TokenBucket } from 'limiter';
 import PQueue from 'p-queue';
@@ -18,7 +19,7 @@ export type Get = (url: string) => Promise<unknown>;
 
 export interface Client {
   name: string;
-  setup: 'headgate' | 'default hold' | 'at the limit' | '10% margin' | 'retry only';
+  setup: 'headgate' | 'core' | 'default hold' | 'at the limit' | '10% margin' | 'retry only';
   create(): Get;
 }
 
@@ -28,18 +29,18 @@ const MARGIN = 1.1;
 // A proxy named in the environment must not come between the client and the rig.
 const createAxios = () => axios.create({ proxy: false });
 
-function throttleFor({ told, maxHoldMs }: Briefing) {
-  const options = { mode: 'queue', maxHoldMs } as const;
-  if (!told) return createThrottle(options);
-  const limit =
-    told.kind === 'bucket'
-      ? tokenBucket({ capacity: told.calls, refill: told.calls, intervalMs: told.perMs })
-      : fixedWindow({ limit: told.calls, windowMs: told.perMs });
-  return createThrottle({ ...options, limits: [limit] });
+function limitsFor(told: Policy | undefined) {
+  if (!told) return [];
+  return told.kind === 'bucket'
+    ? [tokenBucket({ capacity: told.calls, refill: told.calls, intervalMs: told.perMs })]
+    : [fixedWindow({ limit: told.calls, windowMs: told.perMs })];
 }
 
-function headgateFetch(briefing: Briefing): Get {
-  const api = throttleFetch(throttleFor(briefing));
+const throttleFor = ({ told, maxHoldMs }: Briefing) =>
+  createThrottle({ mode: 'queue', maxHoldMs, limits: limitsFor(told) });
+
+function headgateFetch(throttle: Parameters<typeof throttleFetch>[0]): Get {
+  const api = throttleFetch(throttle);
   return async (url) => {
     const response = await api(url);
     await response.text();
@@ -96,14 +97,14 @@ const peers: Record<string, (policy: Policy) => Get> = {
 export function clientsTold(briefing: Briefing): Client[] {
   const { told, maxHoldMs } = briefing;
   const ours: Client[] = [
-    { name: 'headgate fetch', setup: 'headgate', create: () => headgateFetch(briefing) },
+    { name: 'headgate fetch', setup: 'headgate', create: () => headgateFetch(throttleFor(briefing)) },
     { name: 'headgate axios', setup: 'headgate', create: () => headgateAxios(briefing) },
   ];
   if (maxHoldMs)
     ours.push({
       name: 'headgate fetch, default hold',
       setup: 'default hold',
-      create: () => headgateFetch({ told }),
+      create: () => headgateFetch(throttleFor({ told })),
     });
   if (!told) {
     return [
@@ -115,6 +116,11 @@ export function clientsTold(briefing: Briefing): Client[] {
   const cautious = { ...told, perMs: Math.round(told.perMs * MARGIN) };
   return [
     ...ours,
+    {
+      name: 'headgate core',
+      setup: 'core',
+      create: () => headgateFetch(createCore({ mode: 'queue', limits: limitsFor(told) })),
+    },
     ...Object.entries(peers).flatMap(([name, create]): Client[] => [
       { name, setup: 'at the limit', create: () => create(told) },
       { name: `${name}, 10% margin`, setup: '10% margin', create: () => create(cautious) },

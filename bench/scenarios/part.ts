@@ -54,12 +54,12 @@ async function report(rows: Row[], { seeds = SEEDS, lanes }: Selection, picture?
   await fill(rows, seeds, lanes);
 
   const stalls = rows.flatMap(({ outcomes }) => outcomes.map(({ stallMs }) => Math.round(stallMs)));
+  console.error(`\n${fullTable(rows)}`);
   const sections = [
     summaryTable(rows),
     withDefaultHold(rows),
     tiesAndWins(rows),
     picture,
-    `<details><summary>Every client in every scenario</summary>\n\n${fullTable(rows)}\n\n</details>`,
     `${environment([...SERVERS, ...CLIENTS], programs)} Seeds: ${seeds.join(', ')}. With up to ${lanes} runs at once, ` +
       `a run's longest event-loop stall was ${median(stalls)} ms at the median and ${Math.max(...stalls)} ms at worst.`,
   ];

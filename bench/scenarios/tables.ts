@@ -38,6 +38,7 @@ function summaryLine([{ name, target, aim }, rows]: [Scenario, Row[]]): string[]
     bounds(target) + (aim ? `; aim ${bounds(aim)}` : ''),
     ourCell(rows, 'headgate fetch'),
     ourCell(rows, 'headgate axios'),
+    figures(setUp(rows, 'core')),
     retryOnly ? `retry only: ${retryOnly}` : figures(setUp(rows, 'at the limit')),
     figures(setUp(rows, '10% margin').toSorted(byMerit).slice(0, 1)),
   ];
@@ -50,6 +51,7 @@ export function summaryTable(rows: Row[]): string {
       'Target',
       'headgate fetch',
       'headgate axios',
+      'The core alone',
       'Peers at the limit',
       'Best peer with a margin',
     ],
@@ -73,11 +75,14 @@ function standingAmong(rows: Row[], row: Row): string {
 /** Names every peer that ties or wins, or gives nothing when there was no contest. */
 export function tiesAndWins(rows: Row[]): string | undefined {
   if (rows.every((row) => standingAmong(rows, row) === '')) return undefined;
-  const lines = rows.flatMap((row) => {
-    const result = standingAmong(rows, row);
-    return result === 'ties' || result === 'wins'
-      ? [`- \`${row.scenario.name}\`: ${row.client.name} ${result}.`]
-      : [];
+  const lines = byScenario(rows).flatMap(([{ name }, own]) => {
+    const peers = own.flatMap((row) => {
+      const result = standingAmong(rows, row);
+      return result === 'ties' || result === 'wins'
+        ? `${row.client.name.replace(', 10%', ' with a')} ${result}`
+        : [];
+    });
+    return peers.length ? `- \`${name}\`: ${peers.join(', ')}.` : [];
   });
   return lines.length > 0 ? `Where a peer ties or wins:\n\n${lines.join('\n')}` : 'No peer ties or wins.';
 }

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { bundle, ROOT } from '../../rig/bundle';
-import { sum } from '../statistics';
+import { FEATURES } from '../../rig/features';
 
 interface Import {
   name: string;
@@ -10,20 +10,19 @@ interface Import {
   targetBytes?: number;
 }
 
-function named(module: string, names: string[], targetBytes: number): Import {
-  const name = names.map((each) => `\`${each}\``).join(' + ');
+function named(name: string, module: string, names: string[], targetBytes?: number): Import {
   return { name, source: `export { ${names} } from '${module}';`, targetBytes };
 }
 
-const CORE = named('headgate', ['createThrottle', 'throttleFetch', 'tokenBucket'], 19_000);
+const BASE = ['createThrottle', 'throttleFetch'];
+const CORE = [...BASE, 'tokenBucket'];
 
 /** The package is built from each file at the top of src. */
-function entryPoints(): Import[] {
+function otherEntries(): Import[] {
   return readdirSync(join(ROOT, 'src'))
-    .filter((file) => file.endsWith('.ts'))
-    .map((file) => (file === 'index.ts' ? 'headgate' : `headgate/${basename(file, '.ts')}`))
-    .sort()
-    .map((module) => ({ name: `all of \`${module}\``, source: `export * from '${module}';` }));
+    .filter((file) => file.endsWith('.ts') && !/^(index|core|preset|bucket)\./.test(file))
+    .map((file) => `headgate/${basename(file, '.ts')}`)
+    .map((module) => ({ name: `\`${module}\``, source: `export * from '${module}';` }));
 }
 
 function defaults(...modules: string[]): Import {
@@ -33,50 +32,51 @@ function defaults(...modules: string[]): Import {
   return { name: modules.join(' + '), source };
 }
 
-async function weigh(source: string) {
-  const { outputFiles = [], metafile } = await bundle(source, {
+async function weigh(source: string): Promise<number> {
+  const { outputFiles = [] } = await bundle(source, {
     format: 'esm',
     minify: true,
     write: false,
-    metafile: true,
+    define: { 'process.env.NODE_ENV': '"production"' },
     absWorkingDir: ROOT,
     // The app has these with or without a throttle.
     external: ['axios', 'react', 'node:*'],
   });
-  return {
-    gzippedBytes: gzipSync(Buffer.concat(outputFiles.map((file) => file.contents)), { level: 9 }).length,
-    inputs: Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.entries(inputs)),
-  };
+  return gzipSync(Buffer.concat(outputFiles.map((file) => file.contents)), { level: 9 }).length;
 }
 
-/** What each import adds to a browser bundle, minified and gzipped. */
+/** What each import adds to a production bundle for browsers, minified and gzipped. */
 export function measureSizes(): Promise<(Import & { bytes: number })[]> {
   const imports: Import[] = [
-    CORE,
-    named('headgate/bucket', ['TokenBucket'], 600),
-    named('headgate', ['dedupeToasts'], 3000),
-    ...entryPoints(),
+    named('The core, `throttleFetch` and `tokenBucket`', 'headgate/core', CORE, 10_000),
+    named(
+      'With `routes`, `background` and both merges',
+      'headgate/core',
+      [...CORE, 'routes', 'background', 'mergeSame', 'mergeLatest'],
+      15_000,
+    ),
+    named(
+      'The one line, on the core',
+      'headgate/core',
+      [...BASE, 'learning', 'background', 'mergeSame'],
+      24_000,
+    ),
+    named('`createThrottle` from `headgate`', 'headgate', CORE, 32_000),
+    named('`dedupeToasts`', 'headgate', ['dedupeToasts'], 3000),
+    named('`TokenBucket`', 'headgate/bucket', ['TokenBucket'], 600),
+    ...otherEntries(),
     defaults('p-throttle', 'ky'),
     defaults('p-queue', 'ky'),
     defaults('axios-rate-limit', 'axios-retry'),
     defaults('bottleneck'),
     { name: 'limiter', source: "export * from 'limiter';" },
   ];
-  return Promise.all(
-    imports.map(async (each) => ({ ...each, bytes: (await weigh(each.source)).gzippedBytes })),
-  );
+  return Promise.all(imports.map(async (each) => ({ ...each, bytes: await weigh(each.source) })));
 }
 
-/** Each file of the core import, heaviest first. Gzip has no figure for a part, so its total is shared out by minified size. */
-export async function weighCore() {
-  const { gzippedBytes, inputs } = await weigh(CORE.source);
-  const totalBytes = sum(inputs.map(([, { bytesInOutput }]) => bytesInOutput));
-  return inputs
-    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
-    .map(([path, { bytesInOutput }]) => ({
-      path,
-      minifiedBytes: bytesInOutput,
-      gzippedBytes: (gzippedBytes * bytesInOutput) / totalBytes,
-    }))
-    .toSorted((a, b) => b.minifiedBytes - a.minifiedBytes);
+/** What each feature adds to the core alone. */
+export async function measureFeatures(): Promise<[name: string, bytes: number][]> {
+  const coreWith = (...names: string[]) => weigh(named('', 'headgate/core', [...CORE, ...names]).source);
+  const coreBytes = await coreWith();
+  return Promise.all(Object.keys(FEATURES).map(async (name) => [name, (await coreWith(name)) - coreBytes]));
 }

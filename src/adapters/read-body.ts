@@ -10,8 +10,8 @@ const MAX_NODE_BUFFER = 2 ** 30;
 
 const peeks = /* @__PURE__ */ new WeakMap<Response, Promise<boolean>>();
 
-/** What stops following the signal of each response that does. */
-const unfollows = /* @__PURE__ */ new WeakMap<object, () => void>();
+/** For each response that follows a signal, its first body, which a clone replaces, and what stops following. */
+const followers = /* @__PURE__ */ new WeakMap<object, { body: object; unfollow(): void }>();
 
 /** The controller of each body that is still in use. */
 const controllers = /* @__PURE__ */ new WeakMap<object, AbortController>();
@@ -28,7 +28,7 @@ async function comesSoon(response: Response): Promise<boolean> {
   const isSmall = await isWithin(reader, MAX_COPY_BYTES);
   clearTimeout(timer);
   // There is nothing left to abort, and in some browsers an abort would reach the copies too.
-  if (isSmall && !isLate) unfollows.get(response)?.();
+  if (isSmall && !isLate) followers.get(response)?.unfollow();
   return isSmall && !isLate;
 }
 
@@ -72,14 +72,21 @@ export function followSignal(
   // axios has read the body already, and an XMLHttpRequest's goes on in the result itself.
   const body = 'response' in result ? undefined : 'body' in result ? (result as Response).body : result;
   if (!body || !signal || !controller) return;
-  const unfollow = forwardAbort(signal, new WeakRef(controller));
+  // Older Cloudflare Workers have no weak references, and no signal that outlives a request.
+  const isWeak = 'WeakRef' in globalThis;
+  const unfollow = forwardAbort(signal, isWeak ? new WeakRef(controller) : strongRef(controller));
   controllers.set(body, controller);
-  unfollows.set(result, unfollow);
-  unusedBodies ??= new FinalizationRegistry(call);
+  followers.set(result, { body, unfollow });
+  if (!isWeak) return;
+  unusedBodies ??= new FinalizationRegistry(run);
   unusedBodies.register(body, unfollow);
 }
 
-const forwardAbort = (signal: AbortSignal, controller: WeakRef<AbortController>) =>
+// These stand apart, as closures of one function would hold on to each other's values.
+
+const forwardAbort = (signal: AbortSignal, controller: Pick<WeakRef<AbortController>, 'deref'>) =>
   onAbort(signal, () => controller.deref()?.abort(reasonOf(signal)));
 
-const call = (unfollow: () => void) => unfollow();
+const strongRef = (controller: AbortController) => ({ deref: () => controller });
+
+const run = (unfollow: () => void) => unfollow();

@@ -98,9 +98,9 @@ export function interpret(
   const ownRefusal = own.refused ?? (own.retry || undefined);
   const ownWaitMs = saneWait(own.retryAfterMs);
   // slowapi sends `Retry-After` with every success.
-  const headers = limitHeadersOf((ownRefusal || status >= 400) && response.headers);
-  const date = parseDate(headers.get('date'));
-  const wait = parseRetryAfter(headers, date ?? Date.now());
+  const headers = ownRefusal || status >= 400 ? limitHeadersOf(response.headers) : undefined;
+  const date = parseDate(headers?.get('date'));
+  const wait = headers && parseRetryAfter(headers, date ?? Date.now());
   const feedback: Feedback = {
     status,
     refused: false,

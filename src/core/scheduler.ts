@@ -13,8 +13,8 @@ import { createWriteOrder } from './write-order';
 /** Past this many live keys, new ones share one budget. */
 const MAX_KEYS = 10_000;
 
-type Functions = Required<Omit<Seams, 'checks' | 'callChecks' | 'methods'>>;
-type Seam = (...values: unknown[]) => unknown;
+type Functions = Required<Omit<Seams, 'checks' | 'callChecks' | 'methods' | 'read'>>;
+type Seam = (first: unknown, second: unknown) => unknown;
 
 /** The attempts of one key, and one tag or else one path, within a second. `at` is that of the last. */
 export interface Sends extends Pick<PendingCall, 'key' | 'path' | 'tag'> {
@@ -58,16 +58,22 @@ export class Scheduler {
     return dispatch(this, job);
   }
 
-  tell<Name extends keyof Functions>(name: Name, ...values: Parameters<Functions[Name]>): void {
-    for (const seam of this.seams[name] ?? []) (seam as Seam)(...values);
+  tell<Name extends keyof Functions>(name: Name, ...values: Parameters<Functions[Name]>): void;
+  tell(name: keyof Functions, first?: unknown, second?: unknown): void {
+    const seams = this.seams[name] as Seam[] | undefined;
+    if (seams) for (const seam of seams) seam(first, second);
   }
 
   /** Asks the features, until one has an answer. */
-  ask<Name extends keyof Functions>(name: Name, ...values: Parameters<Functions[Name]>) {
-    for (const seam of this.seams[name] ?? []) {
-      const answer = (seam as Seam)(...values);
-      if (answer !== undefined) return answer as ReturnType<Functions[Name]>;
-    }
+  ask<Name extends keyof Functions>(
+    name: Name,
+    ...values: Parameters<Functions[Name]>
+  ): ReturnType<Functions[Name]> | undefined;
+  ask(name: keyof Functions, first?: unknown, second?: unknown): unknown {
+    let answer: unknown;
+    const seams = this.seams[name] as Seam[] | undefined;
+    if (seams) for (const seam of seams) answer ??= seam(first, second);
+    return answer;
   }
 
   /** The key whose budget a key spends from. */

@@ -2,7 +2,7 @@
 export type Member = Record<string, string | undefined>;
 
 /** The comma after a date's weekday separates nothing. */
-const WEEKDAY = /\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*,(?= *\d)/gi;
+export const WEEKDAY = /\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*,(?= *\d)/gi;
 
 function unquote(text: string): string {
   if (text[0] !== '"') return text;

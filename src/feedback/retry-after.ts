@@ -1,4 +1,4 @@
-import { parseList } from './fields';
+import { WEEKDAY } from './fields';
 import type { LimitHeaders } from './headers';
 import { parseWait, type Wait } from './time';
 
@@ -12,8 +12,8 @@ export function parseRetryAfter(headers: LimitHeaders, serverNow: number): Wait 
     if (!RETRY_HEADER.test(header)) continue;
     const isInMs = header.endsWith('after-ms');
     const kind = isInMs || header.endsWith('retry-in') ? 'exact' : 'rounded';
-    for (const { item } of parseList(value)) {
-      const wait = parseWait(item, serverNow, isInMs ? 1 : 1000);
+    for (const member of value.replace(WEEKDAY, '').split(',')) {
+      const wait = parseWait(member.replace(/"|;.*/g, '').trim(), serverNow, isInMs ? 1 : 1000);
       if (wait && wait.ms >= (longest[kind]?.ms ?? 0)) longest[kind] = wait;
     }
   }

@@ -1,5 +1,5 @@
 import type { ThrottleInfo } from '../core/errors';
-import { checkNames } from '../hints/options';
+import { hints } from '../hints';
 import { check, FUNCTION, POSITIVE } from '../support/check';
 import { shownCooldowns } from './cooldowns';
 import { describe, describeThrottling, wasCalledOff } from './describe';
@@ -64,7 +64,7 @@ export function dedupeToasts<Rest extends unknown[], Result>(
   options: DedupeOptions<Result> = {},
 ): (message: unknown, ...rest: Rest) => Result {
   const { windowMs = 5000, key = () => {}, onRepeat = () => {} } = options;
-  checkNames(options, 'dedupeToasts', ['windowMs', 'key', 'onRepeat']);
+  hints?.checkNames(options, 'dedupeToasts', ['windowMs', 'key', 'onRepeat']);
   check('show', show, FUNCTION);
   check('windowMs', windowMs, POSITIVE);
   check('key', key, FUNCTION);

@@ -128,7 +128,7 @@ export class Queue {
     } while (this.#changes.length);
 
     const isWaiting = this.lines.all.length > 0;
-    clearTimeout(this.timer);
+    if (this.timer) clearTimeout(this.timer);
     this.timer = setTimer(() => this.change(), this.wakeAt - now, isWaiting);
     this.#isBusy = false;
     return isWaiting;

@@ -11,8 +11,11 @@ export function announcePauses(listeners: Listeners) {
   const announced = new Map<string, { until: number; timer: Timer }>();
 
   function end(key: string, isTold: boolean): void {
-    clearTimeout(announced.get(key)?.timer);
-    if (announced.delete(key) && isTold) listeners.emit('resume', { key });
+    const known = announced.get(key);
+    if (!known) return;
+    clearTimeout(known.timer);
+    announced.delete(key);
+    if (isTold) listeners.emit('resume', { key });
   }
 
   return {

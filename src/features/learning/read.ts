@@ -17,8 +17,8 @@ const saneQuota = ({ name, limit, remaining, resetMs, windowMs }: Quota): Quota 
 
 /** Reads the quotas that an answer reports, unless the app gives its own, and how far they can be trusted. */
 export function readQuotas(feedback: Feedback, response: RawResponse, method: string, own: Reading): void {
-  const now = Date.now();
   const headers = limitHeadersOf(response.headers);
+  const now = Date.now();
   const statement = parseLimitHeaders(headers, 0, now);
   // The app's own quotas have a date too, though no header speaks of a limit.
   const date = statement.date ?? (own.quotas && parseDate(headers.get('date')));

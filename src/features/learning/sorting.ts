@@ -8,11 +8,15 @@ import { Groups } from '../../support/groups';
 import { quotasOf } from './quotas/paths';
 
 // Both note the budget's layout as of when they were last sorted.
-type SortedCall = PendingCall & { layout?: number };
+type SortedCall = PendingCall & { layout?: number; hasWaited?: boolean };
 type SortedQueue = Queue & { layout?: number };
 
 function sort(call: SortedCall, budget: Budget): void {
-  call.quotas = quotasOf(budget, call.path, call.request && resourceOf(call.request.url));
+  call.quotas = quotasOf(
+    budget,
+    call.path,
+    budget.hasQuotas ? call.request && resourceOf(call.request.url) : undefined,
+  );
   call.layout = budget.layout;
   if (call.lineId && call.lineId !== ASIDE) call.queue.lines.put(call);
 }
@@ -23,8 +27,11 @@ export function sortByQuotas(): Seams {
   const idOf = ({ queue, path }: PendingCall) => `${path} ${queue.key}`;
 
   return {
-    onWait: (call) => byPath.add(idOf(call), call),
-    onLeave: (call) => byPath.delete(idOf(call), call),
+    onWait(call: SortedCall) {
+      call.hasWaited = true;
+      byPath.add(idOf(call), call);
+    },
+    onLeave: (call: SortedCall) => call.hasWaited && byPath.delete(idOf(call), call),
 
     locate(call: SortedCall, budget) {
       const queue: SortedQueue = call.queue;

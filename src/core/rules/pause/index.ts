@@ -16,7 +16,8 @@ export type Coverage = (gate: Gate, now: number, call: PendingCall) => number;
  */
 export const pauseRule = (coverage?: Coverage): Rule => ({
   judge(budget, now, call, waits) {
-    for (const id of [...gateIdsOf(call), ...call.quotas]) judgeGate(budget, call, waits, id, coverage);
+    for (const id of gateIdsOf(call)) judgeGate(budget, call, waits, id, coverage);
+    for (const id of call.quotas) judgeGate(budget, call, waits, id, coverage);
     if (budget.pausedUntil <= now) return;
     waits.add({ isFact: true, by: 'pause', reason: 'paused', until: budget.pausedUntil, holdsAll: true });
     waits.leave(0);
