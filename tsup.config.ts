@@ -1,7 +1,7 @@
 import { defineConfig } from 'tsup';
 
 export default defineConfig({
-  entry: ['src/*.ts'],
+  entry: ['src/*.ts', '!src/preset.ts'],
   format: ['esm', 'cjs'],
   target: 'es2022',
   dts: true,

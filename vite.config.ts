@@ -3,6 +3,17 @@ import { defineConfig } from 'vitest/config';
 
 const source = fileURLToPath(new URL('./src/', import.meta.url));
 
+/** A project without the aliases: its tests see only what is installed. */
+const installed = (name: string, files: string) => ({
+  test: {
+    name,
+    include: [files],
+    globalSetup: 'test/package/pack.ts',
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+  },
+});
+
 export default defineConfig({
   // The demo and the tests import the library by its public names, straight from source.
   resolve: {
@@ -34,16 +45,8 @@ export default defineConfig({
           hookTimeout: 120_000,
         },
       },
-      {
-        // Without the aliases: these tests see only what is installed.
-        test: {
-          name: 'package',
-          include: ['test/package/*.test.ts'],
-          globalSetup: 'test/package/pack.ts',
-          testTimeout: 300_000,
-          hookTimeout: 300_000,
-        },
-      },
+      installed('package', 'test/package/*.test.ts'),
+      installed('release', 'test/package/release/*.test.ts'),
     ],
   },
 });

@@ -19,7 +19,7 @@ const noteGlobal = () => installed.add(Object(globalThis.fetch));
  * @param inner The fetch to wrap. Default: the global one.
  * @example const api = throttleFetch(throttle);
  */
-export function throttleFetch<Features>(
+export function throttleFetch<Features = Record<FeatureName, true>>(
   throttle: { readonly features: Features } & ThrottleWith,
   inner?: Fetch,
 ): CoreFetch<keyof Features & FeatureName>;

@@ -56,11 +56,18 @@ type Missing<Names> = { [Key in keyof Needs]: Needs[Key] & Names extends never ?
 
 type MissingValue<Key, Entry> = Entry extends `${Key & string} ${infer Value}` ? Value : never;
 
-/** Some options, less those that these features don't bring. */
+/** The type of an option whose feature is not in `use`. No value fits it, and the compiler's error names the feature. */
+interface NeedsFeature<Name> {
+  readonly needsFeature: Name;
+}
+
+/** Some options, of which only those that these features bring can be set. */
 type Only<Options, Names> = {
-  [Key in keyof Options as Exclude<Key, Missing<Names>>]: Key extends 'routes'
-    ? readonly Only<Route, Names>[]
-    : Exclude<Options[Key], MissingValue<Key, Missing<Names>>>;
+  [Key in keyof Options]: Key extends Missing<Names>
+    ? NeedsFeature<Needs[Key]>
+    : Key extends 'routes'
+      ? readonly Only<Route, Names>[]
+      : Exclude<Options[Key], MissingValue<Key, Missing<Names>>>;
 };
 
 /** The options that a throttle with these features takes. */
@@ -78,14 +85,23 @@ export type CoreThrottle<Names extends FeatureName = never> = Pick<
 /** A throttle from either entry that has these features. */
 export type ThrottleWith<Names extends FeatureName = never> =
   | Throttle
-  | (Pick<Throttle, Exclude<Methods[Names & keyof Methods], 'configure'>> & {
+  | (Pick<Throttle, Exclude<Methods[Names & keyof Methods], 'run' | 'configure'>> & {
       readonly features: { readonly [Name in Names]: true };
     });
 
-/** fetch, with the options that a throttle with these features takes for one call. */
-export type CoreFetch<Names> = (
-  input: RequestInfo | URL,
+type Merge = NonNullable<CallOptions['merge']>;
+
+/**
+ * fetch, with the options that a throttle with these features takes for one call. To be a `typeof fetch` it must also
+ * take any `RequestInit`. So it leaves other options out, and lets a `merge` pass whose value is not known.
+ */
+export type CoreFetch<Names> = <Given extends Merge = never>(
+  input: Parameters<typeof fetch>[0],
   init?: Omit<RequestInit, 'throttle'> & {
-    throttle?: false | Omit<CallOptions, Missing<Names>>;
+    throttle?:
+      | false
+      | (Omit<CallOptions, Missing<Names> | 'merge'> & {
+          merge?: Merge extends Given ? Given : Exclude<Given, MissingValue<'merge', Missing<Names>>>;
+        });
   },
 ) => Promise<Response>;

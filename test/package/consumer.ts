@@ -1,7 +1,7 @@
-import { cpSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
-import { ROOT, run } from './run';
+import { installInto, ROOT } from './run';
 
 export const packed = inject('packed');
 
@@ -9,6 +9,7 @@ export const ENTRIES = [
   '',
   '/axios',
   '/bucket',
+  '/core',
   '/devtools',
   '/global',
   '/react',
@@ -19,13 +20,14 @@ export const ENTRIES = [
 
 /**
  * Makes an app outside the checkout, with the files of apps/, installs headgate in it, and gives its folder.
+ * It is the tarball, unless `from` names another source.
  * `beside` names the checkout's packages that it also gets, as `name` or `name:folder`.
  */
-export async function install({ from = packed.tarball, beside = [] } = {}): Promise<string> {
+export async function install({ from = '', beside = [] } = {}): Promise<string> {
   const folder = mkdtempSync(join(packed.workspace, 'app-'));
   cpSync(join(import.meta.dirname, 'apps'), folder, { recursive: true });
-  writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
-  await run(folder, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', from);
+  if (from) await installInto(folder, from);
+  else cpSync(packed.installed, folder, { recursive: true });
 
   for (const [name, source = name] of beside.map((each) => each.split(':'))) {
     const link = join(folder, 'node_modules', name);

@@ -1,9 +1,12 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ROOT, run } from './run';
+import { installInto, ROOT, run } from './run';
 
-/** Makes a git repository of the working tree, outside the checkout, and packs it. */
+/**
+ * Makes a git repository of the working tree, outside the checkout, packs it, and installs it once for apps to copy.
+ * With PREBUILT set, it packs the checkout's dist/ as it is.
+ */
 export default async function pack({ provide }) {
   const workspace = realpathSync(mkdtempSync(join(tmpdir(), 'headgate-package-')));
   const repository = join(workspace, 'repository');
@@ -20,9 +23,16 @@ export default async function pack({ provide }) {
     await git('commit', '--message', 'The working tree');
 
     symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
-    await run(repository, 'npm', 'pack', '--pack-destination', workspace);
-    const tarball = readdirSync(workspace).find((file) => file.endsWith('.tgz'));
-    provide('packed', { workspace, repository, tarball: join(workspace, tarball) });
+    const flags = ['--pack-destination', workspace];
+    if (process.env.PREBUILT) {
+      cpSync(join(ROOT, 'dist'), join(repository, 'dist'), { recursive: true });
+      flags.push('--ignore-scripts');
+    }
+    await run(repository, 'npm', 'pack', ...flags);
+    const name = readdirSync(workspace).find((file) => file.endsWith('.tgz'));
+    const [tarball, installed] = [join(workspace, name), join(workspace, 'installed')];
+    await installInto(installed, tarball);
+    provide('packed', { workspace, repository, tarball, installed });
   } catch (error) {
     cleanUp();
     throw error;

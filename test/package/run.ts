@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -23,3 +24,10 @@ export async function run(cwd: string, program: string, ...args: string[]): Prom
 /** Runs one of the checkout's development tools. */
 export const runTool = (cwd: string, tool: string, ...args: string[]) =>
   run(cwd, join(ROOT, 'node_modules/.bin', tool), ...args);
+
+/** Makes a folder an app whose one dependency npm installs from this tarball or URL. */
+export async function installInto(folder: string, from: string): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
+  await run(folder, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', from);
+}

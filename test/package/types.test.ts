@@ -13,13 +13,26 @@ const optionsFor = (app, given) =>
     app,
   ).options;
 
+const parsed = new Map();
+
+/** Parses each file once for each way of reading it. TypeScript's own libraries are most of a small program. */
+function hostFor(app, options) {
+  const host = ts.createCompilerHost(options);
+  function getSourceFile(name, how) {
+    const key = [name, how.impliedNodeFormat, options.module].join();
+    if (!parsed.has(key)) parsed.set(key, host.getSourceFile(name, how));
+    return parsed.get(key);
+  }
+  return { ...host, getSourceFile, getCurrentDirectory: () => app };
+}
+
 /** The errors in these files of types/, and in headgate's own declarations, which `skipLibCheck` would hide. */
 function errorsIn(app: string, files: string[], given: object): string[] {
   for (const file of files) {
     copyFileSync(join(import.meta.dirname, 'types', file.replace(/\.\w+$/, '.ts')), join(app, file));
   }
   const options = optionsFor(app, given);
-  const host = { ...ts.createCompilerHost(options), getCurrentDirectory: () => app };
+  const host = hostFor(app, options);
   const program = ts.createProgram(
     files.map((file) => join(app, file)),
     options,
@@ -76,7 +89,7 @@ describe.each([
     );
 
   it('takes the throttle option in fetch, ky and axios, and refuses wrong values', () => {
-    expect(check(apps.full, ['fetch', 'ky', 'axios', 'server'], { types: ['node'] })).toEqual([]);
+    expect(check(apps.full, ['fetch', 'core', 'ky', 'axios', 'server'], { types: ['node'] })).toEqual([]);
   });
 
   it('takes it in the oldest axios', () => {
@@ -84,11 +97,11 @@ describe.each([
   });
 
   it('needs no types of Node, axios or React in a page', () => {
-    expect(check(apps.bare, ['fetch', 'page'])).toEqual([]);
+    expect(check(apps.bare, ['fetch', 'core', 'page'])).toEqual([]);
   });
 
   it('needs no DOM types in Node', () => {
-    expect(check(apps.node, ['fetch', 'server'], { lib: ['es2022'], types: ['node'] })).toEqual([]);
+    expect(check(apps.node, ['fetch', 'core', 'server'], { lib: ['es2022'], types: ['node'] })).toEqual([]);
   });
 
   it('completes the option, its fields and its modes in an editor', () => {
@@ -96,8 +109,11 @@ describe.each([
       import axios from 'axios';
       import { createThrottle, throttleFetch } from 'headgate';
       import { throttleAxios } from 'headgate/axios';
-      const api = throttleFetch(createThrottle());`;
-    const callers = ['api', 'axios.get', "(await import('ky')).default.get"];
+      import * as core from 'headgate/core';
+      const api = throttleFetch(createThrottle());
+      const use = [core.background(), core.events(), core.mergeSame()];
+      const lean = core.throttleFetch(core.createThrottle({ use }));`;
+    const callers = ['api', 'lean', 'axios.get', "(await import('ky')).default.get"];
     const lines = callers.flatMap((caller) =>
       ['|', 'throttle: { | }', "throttle: { mode: '|' }"].map(
         (init) => `async () => ${caller}('/', { ${init} });`,
@@ -112,6 +128,7 @@ describe.each([
           'key',
           'maxWaitMs',
           'merge',
+          'mergeKey',
           'mode',
           'onSend',
           'onWait',
@@ -126,7 +143,8 @@ describe.each([
 });
 
 it('takes the option in a program that holds both formats', () => {
-  expect(errorsIn(apps.full, ['fetch.mts', 'fetch.cts', 'axios.mts', 'axios.cts'], NODE16)).toEqual([]);
+  const files = ['fetch', 'core', 'axios'].flatMap((name) => [`${name}.mts`, `${name}.cts`]);
+  expect(errorsIn(apps.full, files, NODE16)).toEqual([]);
 });
 
 it('takes a throttle for a Svelte store', () => {

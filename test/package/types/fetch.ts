@@ -13,6 +13,8 @@ api('/', { method: 'POST', throttle: { priority: 1, mode: 'queue', cost: ({ url 
 api('/', { throttle: false });
 fetch('/', { throttle: { retries: 0 } });
 
+throttleFetch(JSON.parse('an untyped mock'))('/', { throttle: { background: true, merge: 'latest' } });
+
 // @ts-expect-error: no such mode
 api('/', { throttle: { mode: 'later' } });
 // @ts-expect-error: not a number

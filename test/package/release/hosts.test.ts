@@ -3,10 +3,11 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, it, onTestFinished } from 'vitest';
-import { listen } from '../../rig/listen';
-import { readSnippet } from '../recipes/snippet';
-import { install } from './consumer';
-import { run } from './run';
+import { listen } from '../../../rig/listen';
+import { readSnippet } from '../../recipes/snippet';
+import { install } from '../consumer';
+import { HINT_TEXTS, hintsIn, scriptsIn } from '../hints';
+import { run } from '../run';
 
 /** An app from hosts/, with a recipe of the manual. The hosts weigh hundreds of megabytes, so only it gets them. */
 async function appFor(host, recipe, ...packages) {
@@ -28,7 +29,7 @@ async function appFor(host, recipe, ...packages) {
   return app;
 }
 
-it('builds in Next.js with cacheComponents, and prerenders only what is cached', async () => {
+it('builds in Next.js with cacheComponents, prerenders only what is cached, and ships no hint', async () => {
   const paths = [];
   const backend = await listen((request, response) => {
     paths.push(request.url);
@@ -38,16 +39,20 @@ it('builds in Next.js with cacheComponents, and prerenders only what is cached',
   const recipe = readSnippet('hosts.md', 'Next.js').replace('https://api.example.com', backend.url);
   const app = await appFor('next', recipe, 'next@16.5.3', 'react@19', 'react-dom@19');
 
-  await run(
-    app,
-    'env',
-    `BACKEND=${backend.url}`,
-    'NEXT_TELEMETRY_DISABLED=1',
-    'node_modules/.bin/next',
-    'build',
-  );
+  const settings = [`BACKEND=${backend.url}`, 'NEXT_TELEMETRY_DISABLED=1'];
+  const build = (...flags) => run(app, 'env', ...settings, 'node_modules/.bin/next', 'build', ...flags);
+
+  await build();
   expect(readFileSync(join(app, '.next/server/app/cached.html'), 'utf8')).toContain('from the backend');
   expect(new Set(paths)).toEqual(new Set(['/cached']));
+
+  const forBrowsers = () => scriptsIn(join(app, '.next/static'));
+  expect(forBrowsers()).toContain('headgate.inside');
+  expect(hintsIn(forBrowsers())).toEqual([]);
+
+  // This flag builds with NODE_ENV set to 'development'.
+  await build('--debug-prerender');
+  expect(hintsIn(forBrowsers())).toEqual(HINT_TEXTS);
 });
 
 it('keeps all requests of a Worker to one limit, and outlasts one that ends early', async () => {

@@ -1,0 +1,3 @@
+import { createThrottle, throttleFetch } from 'entry';
+
+globalThis.api = throttleFetch(createThrottle());
