@@ -1,5 +1,7 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { ISOLATED, LongestFirst } from './test/support/schedule';
 
 const source = fileURLToPath(new URL('./src/', import.meta.url));
 
@@ -23,24 +25,33 @@ export default defineConfig({
     ],
   },
   test: {
-    // The default leaves a core idle, which on a machine of two is half of it.
-    maxWorkers: '100%',
+    // One more than there are cores, as some test is always waiting for a server, a browser or a real timer.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         extends: true,
         test: {
           name: 'unit',
           include: ['test/**/*.test.{ts,tsx}'],
-          exclude: ['test/browser/**', 'test/package/**'],
+          exclude: ['test/browser/**', 'test/package/**', ...ISOLATED],
+          // Files share a process, so that the library is loaded and optimised once.
+          isolate: false,
+          setupFiles: 'test/support/tidy.ts',
+          // Simulations make much short-lived garbage.
+          execArgv: ['--min-semi-space-size=64', '--max-semi-space-size=64'],
           testTimeout: 60_000,
         },
+      },
+      {
+        extends: true,
+        test: { name: 'unit:isolated', include: ISOLATED, testTimeout: 60_000 },
       },
       {
         extends: true,
         test: {
           name: 'browser',
           include: ['test/browser/**/*.test.ts'],
-          fileParallelism: false,
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

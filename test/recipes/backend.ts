@@ -1,12 +1,14 @@
 import axios from 'axios';
 import { createThrottle, dedupeToasts, tokenBucket } from 'headgate';
-import { afterEach, beforeEach, vi } from 'vitest';
+import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
 import { dialects, windowServer } from '../../rig/servers';
 import { runSnippet } from './snippet';
 
 export const API = 'https://api.example.com';
 
 const ROUND_TRIP_MS = 50;
+
+const { adapter, env } = axios.defaults;
 
 export const answer = (status, headers = {}) => Response.json({}, { status, headers });
 export const refusal = (seconds = 1) => answer(429, { 'Retry-After': `${seconds}` });
@@ -39,7 +41,8 @@ export function serve(respond = (_attempt, _request) => answer(200)) {
     );
   }
   vi.stubGlobal('fetch', fetch);
-  Object.assign(axios.defaults, { adapter: 'fetch', env: { ...axios.defaults.env, fetch } });
+  Object.assign(axios.defaults, { adapter: 'fetch', env: { ...env, fetch } });
+  onTestFinished(() => void Object.assign(axios.defaults, { adapter, env }));
   return attempts;
 }
 

@@ -1,0 +1,43 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { BaseSequencer } from 'vitest/node';
+
+const TESTS = new URL('../', import.meta.url);
+
+/** A file that needs a DOM, replaces modules, or expects a hint, which a process gives only once. */
+const NEEDS_OWN_PROCESS = /@vitest-environment|vi\.(mock|doMock|resetModules)\(|spyOn\(console, 'warn'\)/;
+
+/** The unit tests' files that can't share a process. */
+export const ISOLATED = readdirSync(TESTS, { recursive: true })
+  .filter((file) => /\.test\.tsx?$/.test(file) && !/^(browser|package)\b/.test(file))
+  .filter((file) => NEEDS_OWN_PROCESS.test(readFileSync(new URL(file, TESTS), 'utf8')))
+  .map((file) => `test/${file}`);
+
+/** The files that take longest, in the order in which they start. */
+const LONGEST = [
+  'stress/model',
+  'release/side-by-side',
+  'rules/headroom',
+  'simulation/never-worse',
+  'simulation/outcomes',
+  'limits/against-servers',
+  'rules/quotas/reordering',
+  'browser/tabs-budget',
+  'browser/tabs-lifecycle',
+  'browser/demo-burst',
+  'browser/polls',
+  'browser/demo-busy',
+  'browser/adapters-keepalive',
+  'browser/dashboard',
+];
+
+function rankOf({ moduleId }): number {
+  const rank = LONGEST.findIndex((name) => moduleId.endsWith(`/test/${name}.test.ts`));
+  return rank < 0 ? LONGEST.length : rank;
+}
+
+/** In a fresh checkout Vitest goes by size. A short file that takes long would then start last, and run alone. */
+export class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((one, other) => rankOf(one) - rankOf(other));
+  }
+}
