@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import { ISOLATED, LongestFirst } from './test/support/schedule';
+import { ISOLATED, LongestFirst } from './test/support/schedule.ts';
 
 const source = fileURLToPath(new URL('./src/', import.meta.url));
 
