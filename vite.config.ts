@@ -1,20 +1,7 @@
-import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
-import { ISOLATED, LongestFirst } from './test/support/schedule.ts';
+import { defineConfig } from 'vite';
 
 const source = fileURLToPath(new URL('./src/', import.meta.url));
-
-/** A project without the aliases: its tests see only what is installed. */
-const installed = (name: string, files: string) => ({
-  test: {
-    name,
-    include: [files],
-    globalSetup: 'test/package/pack.ts',
-    testTimeout: 300_000,
-    hookTimeout: 300_000,
-  },
-});
 
 export default defineConfig({
   // The demo and the tests import the library by its public names, straight from source.
@@ -22,42 +9,6 @@ export default defineConfig({
     alias: [
       { find: /^headgate$/, replacement: `${source}index.ts` },
       { find: /^headgate\/(\w+)$/, replacement: `${source}$1.ts` },
-    ],
-  },
-  test: {
-    // One more than there are cores, as some test is always waiting for a server, a browser or a real timer.
-    maxWorkers: availableParallelism() + 1,
-    sequence: { sequencer: LongestFirst },
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: 'unit',
-          include: ['test/**/*.test.{ts,tsx}'],
-          exclude: ['test/browser/**', 'test/package/**', ...ISOLATED],
-          // Files share a process, so that the library is loaded and optimised once.
-          isolate: false,
-          setupFiles: 'test/support/tidy.ts',
-          // Simulations make much short-lived garbage.
-          execArgv: ['--min-semi-space-size=64', '--max-semi-space-size=64'],
-          testTimeout: 60_000,
-        },
-      },
-      {
-        extends: true,
-        test: { name: 'unit:isolated', include: ISOLATED, testTimeout: 60_000 },
-      },
-      {
-        extends: true,
-        test: {
-          name: 'browser',
-          include: ['test/browser/**/*.test.ts'],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
-      installed('package', 'test/package/*.test.ts'),
-      installed('release', 'test/package/release/*.test.ts'),
     ],
   },
 });

@@ -1,0 +1,55 @@
+import { availableParallelism } from 'node:os';
+import { defineConfig } from 'vitest/config';
+import { ISOLATED, LongestFirst } from './test/support/schedule.ts';
+import vite from './vite.config.ts';
+
+/** A project without the aliases: its tests see only what is installed. */
+const installed = (name: string, files: string) => ({
+  test: {
+    name,
+    include: [files],
+    globalSetup: 'test/package/pack.ts',
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+  },
+});
+
+export default defineConfig({
+  resolve: vite.resolve,
+  test: {
+    // One more than there are cores, as some test is always waiting for a server, a browser or a real timer.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: LongestFirst },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.{ts,tsx}'],
+          exclude: ['test/browser/**', 'test/package/**', ...ISOLATED],
+          // Files share a process, so that the library is loaded and optimised once.
+          isolate: false,
+          setupFiles: 'test/support/tidy.ts',
+          // Simulations make much short-lived garbage.
+          execArgv: ['--min-semi-space-size=64', '--max-semi-space-size=64'],
+          testTimeout: 60_000,
+        },
+      },
+      {
+        extends: true,
+        test: { name: 'unit:isolated', include: ISOLATED, testTimeout: 60_000 },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'browser',
+          include: ['test/browser/**/*.test.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+      installed('package', 'test/package/*.test.ts'),
+      installed('release', 'test/package/release/*.test.ts'),
+    ],
+  },
+});
