@@ -252,7 +252,8 @@ describe.each(BROWSERS)('throttleGlobals in %s', (name) => {
         }
         const input = [path, responseType];
         const { headers, ...plain } = await observe(get, { ...PLAIN, input });
-        const seen = await observe(act, { input, options: "{ merge: 'same' }" });
+        // The site's answers are no-store, which calls share only by a mergeKey.
+        const seen = await observe(act, { input, options: "{ merge: 'same', mergeKey: () => 'one' }" });
         expect(seen).toMatchObject(plain);
         expect(seen.headers.toLowerCase().split('\r\n').sort()).toEqual(
           headers.toLowerCase().split('\r\n').sort(),

@@ -89,7 +89,7 @@ describe('a bundle of headgate/core', () => {
     const imports = ['createThrottle', 'throttleFetch', 'tokenBucket', ...names];
     const sources = await sourcesOf(`export { ${imports} } from 'headgate/core';`);
     expect(sources).toContain('core/create-throttle.ts');
-    return sources.filter((file) => file.startsWith('features/'));
+    return sources.filter((file) => /^(features|polls)\//.test(file));
   }
 
   let strays: string[];
@@ -104,7 +104,8 @@ describe('a bundle of headgate/core', () => {
 
   it.each(FOLDERS)('gains that of %s, and of no other, once it is imported', async (folder) => {
     const added = (await featureFilesWith(nameOf(folder))).filter((file) => !strays.includes(file));
-    expect(new Set(added.map((file) => file.split('/')[1]))).toEqual(new Set([folder]));
+    const folders = added.flatMap((file) => file.match(/^features\/([^/]+)/)?.[1] ?? []);
+    expect(new Set(folders)).toEqual(new Set([folder]));
   });
 });
 

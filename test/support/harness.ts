@@ -63,9 +63,10 @@ export function virtualClock() {
   vi.useFakeTimers({ now: START_AT });
   vi.spyOn(Math, 'random').mockReturnValue(0);
   onTestFinished(() => {
-    vi.useRealTimers();
+    // Spies and stubs first: one on a fake timer would put the fake back.
     vi.restoreAllMocks();
     vi.unstubAllGlobals();
+    vi.useRealTimers();
   });
 }
 
