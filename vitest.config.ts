@@ -1,7 +1,16 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { ISOLATED, LongestFirst } from './test/support/schedule.ts';
+import { ISOLATED, LongestFirst, SEARCHES } from './test/support/schedule.ts';
 import vite from './vite.config.ts';
+
+/** Files share a process, so that the library is loaded and optimised once. */
+const sharing = {
+  isolate: false,
+  setupFiles: 'test/support/tidy.ts',
+  // Simulations make much short-lived garbage.
+  execArgv: ['--min-semi-space-size=64', '--max-semi-space-size=64'],
+  testTimeout: 60_000,
+};
 
 /** A project without the aliases: its tests see only what is installed. */
 const installed = (name: string, files: string) => ({
@@ -24,21 +33,17 @@ export default defineConfig({
       {
         extends: true,
         test: {
+          ...sharing,
           name: 'unit',
           include: ['test/**/*.test.{ts,tsx}'],
-          exclude: ['test/browser/**', 'test/package/**', ...ISOLATED],
-          // Files share a process, so that the library is loaded and optimised once.
-          isolate: false,
-          setupFiles: 'test/support/tidy.ts',
-          // Simulations make much short-lived garbage.
-          execArgv: ['--min-semi-space-size=64', '--max-semi-space-size=64'],
-          testTimeout: 60_000,
+          exclude: ['test/browser/**', 'test/package/**', ...ISOLATED, ...SEARCHES],
         },
       },
       {
         extends: true,
         test: { name: 'unit:isolated', include: ISOLATED, testTimeout: 60_000 },
       },
+      { extends: true, test: { ...sharing, name: 'search', include: SEARCHES, testTimeout: 180_000 } },
       {
         extends: true,
         test: {

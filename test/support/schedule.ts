@@ -12,15 +12,22 @@ export const ISOLATED = readdirSync(TESTS, { recursive: true })
   .filter((file) => NEEDS_OWN_PROCESS.test(readFileSync(new URL(file, TESTS), 'utf8')))
   .map((file) => `test/${file}`);
 
+/** Tests that try random cases in search of one that breaks a promise. */
+export const SEARCHES = [
+  'test/stress/model.test.ts',
+  'test/simulation/never-worse.test.ts',
+  'test/release/side-by-side.test.ts',
+  'test/rules/quotas/reordering.test.ts',
+];
+
 /** The files that take longest, in the order in which they start. */
 const LONGEST = [
   'stress/model',
-  'release/side-by-side',
-  'rules/headroom',
   'simulation/never-worse',
+  'release/side-by-side',
   'simulation/outcomes',
+  'rules/headroom',
   'limits/against-servers',
-  'rules/quotas/reordering',
   'browser/tabs-budget',
   'browser/tabs-lifecycle',
   'browser/demo-burst',
