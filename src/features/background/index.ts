@@ -5,11 +5,11 @@ import type { Rule } from '../../core/rules/rule';
 import type { Scheduler } from '../../core/scheduler';
 import type { Feature } from '../../core/use';
 import { rivalsOf } from '../../core/write-order';
+import { Polls } from '../../polls';
 import { AMOUNT, ofType, orAuto } from '../../support/check';
 import { setRecent } from '../../support/recent';
 import type { FlowingCall } from './flow';
 import { headroom } from './headroom';
-import { Polls } from './polls';
 import { MAX_FLOWS, Turns } from './turns';
 
 const MAX_REPEATS = 200;

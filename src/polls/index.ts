@@ -1,5 +1,5 @@
-import { type Call, isWrite } from '../../../core/call';
-import { setRecent } from '../../../support/recent';
+import { type Call, isWrite } from '../core/call';
+import { setRecent } from '../support/recent';
 import { Activity } from './activity';
 import { History } from './history';
 
