@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { advisorPart } from './advisor/part';
 import { busyPart } from './busy/part';
 import { costPart } from './cost/part';
 import { growthPart } from './growth/part';
@@ -13,6 +14,7 @@ import { unthrottledPart } from './unthrottled/part';
 /** Each name is also a pair of markers in docs/benchmark.md. */
 const parts: Record<string, Part> = {
   busy: busyPart,
+  advisor: advisorPart,
   unthrottled: unthrottledPart,
   scenarios: scenariosPart,
   distance: distancePart,

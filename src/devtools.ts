@@ -1,3 +1,4 @@
+export { type Advice, type Advisor, createAdvisor } from './devtools/advisor';
 export { inspect } from './devtools/inspect';
 export type { BudgetInspection, Inspection, WaitingCall } from './devtools/inspection';
 export { logCalls } from './devtools/log-calls';
