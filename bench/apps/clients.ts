@@ -1,3 +1,4 @@
+import type { Advice } from 'headgate/devtools';
 import type { Outcome, Setup } from './session';
 
 export interface Client {
@@ -11,6 +12,14 @@ export interface Client {
 
 const NEVER_REACHED = 1_000_000;
 
+const UNDER_ADVISOR = { options: '{}', observer: 'createAdvisor(throttle).advise' };
+
+/** The options in the advisor's code. Its limits and functions would not come out of the page as JSON. */
+const optionsIn = (code: string): string =>
+  code
+    .slice(code.indexOf('createThrottle({') + 'createThrottle('.length, code.lastIndexOf(')'))
+    .replace(/^ {2}use: \[[^\]]*\],\n/m, '');
+
 export const CLIENTS: Client[] = [
   // An action that fails here is a fault of the script, or of a machine that is too busy.
   { name: 'control, with no limit', run: (play) => play({ limit: NEVER_REACHED }) },
@@ -18,5 +27,14 @@ export const CLIENTS: Client[] = [
   {
     name: 'headgate, the one line',
     run: (play) => play({ usage: { options: "{ background: 'auto', merge: 'same' }" } }),
+  },
+  {
+    name: 'headgate, as advised',
+    async run(play) {
+      const { seen } = await play({ usage: UNDER_ADVISOR });
+      const { findings, code } = Object(seen).report as Advice;
+      console.error(`${findings.join('\n')}\n\n${code}`);
+      return play({ usage: { options: optionsIn(code) } });
+    },
   },
 ];

@@ -37,6 +37,10 @@ const MAX_SAMPLES = 20_000;
 /** So many paths that differ in one segment differ in a name, such as a file's. With fewer they may be resources. */
 const CROWD = 12;
 
+/** It takes fewer if each ends as a file's name does, and not as a format or a server's script. */
+const FILE_CROWD = 2;
+const FILE_NAME = /\.(?!(json|xml|php|aspx?|ashx|jsp|do|cgi)$)[a-z]{1,5}$/;
+
 const isPolled = ({ samples }: Endpoint): boolean => samples.some(({ isPoll }) => isPoll);
 
 /** A session's calls by endpoint, in bounded memory. */
@@ -85,7 +89,9 @@ export class Endpoints {
       const siblings = [...this.#byId].filter(
         ([, other]) => isSibling(shape, other.shape, place) && !isPolled(other),
       );
-      if (siblings.length < CROWD) continue;
+      const isFile = ({ segments }: Shape) => FILE_NAME.test(segments[place] ?? '');
+      const files = isFile(shape) ? siblings.filter(([, other]) => isFile(other.shape)) : [];
+      if (siblings.length < CROWD && files.length < FILE_CROWD) continue;
       for (const [id] of siblings) this.#byId.delete(id);
       const crowd = this.#create(`crowd ${idOf(wide)}`, wide);
       for (const [, { calls }] of siblings) crowd.calls += calls;

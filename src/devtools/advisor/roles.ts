@@ -27,7 +27,7 @@ const MIN_CALLS = 3;
 const POLLED_SHARE = 0.25;
 
 /** Up to this share of a poll's calls fall just after a click by chance. */
-const CHANCE_SHARE = 0.1;
+const CHANCE_SHARE = 0.15;
 
 /** So many calls in a run are a job. It takes more reads, as one screen may need dozens. */
 const JOB_CALLS = { write: 20, read: 50 };
@@ -51,13 +51,17 @@ function isMostly(samples: Sample[], isOne: (sample: Sample, last?: Sample) => b
   return count >= MIN_CALLS - 1 && samples.length >= MIN_CALLS && count >= samples.length / 2;
 }
 
-/** A poll's first calls are not yet known for what they are, and are not the user's for that. */
+/**
+ * The calls to a polled endpoint that are the user's. A poll's first calls are not yet known for what they are, and
+ * a later one may be missed for being off its beat, so it takes a cue as well.
+ */
 function askedOf(samples: Sample[]): Sample[] {
   const polled = new Set(samples.filter(({ isPoll }) => isPoll).map(({ path }) => path));
   const found = new Set<number>();
-  return samples.filter(({ isPoll, path }) => {
+  return samples.filter(({ isPoll, path, cue, isRetyped }) => {
     if (isPoll) found.add(path);
-    return !isPoll && (found.has(path) || !polled.has(path));
+    const isCued = cue === 'command' || cue === 'answer' || isRetyped;
+    return !isPoll && (!polled.has(path) || (found.has(path) && isCued));
   });
 }
 
@@ -144,7 +148,7 @@ export function spenderOf(endpoint: Endpoint, { isHeard }: { isHeard: boolean })
     ...endpoint,
     role,
     asked: isUnwatched ? [] : role === 'shared poll' ? askedOf(samples) : samples,
-    isEverAsked: askedOf(samples).some(({ cue }) => cue === 'command'),
+    isEverAsked: askedOf(samples).length > 0,
     mayReplace: mayReplace(endpoint),
     jobCalls: role === 'bulk' || role === 'user' ? Math.max(0, ...jobs) : 0,
   };

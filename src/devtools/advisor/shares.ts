@@ -132,7 +132,7 @@ export function sharesOf(pool: Pool, sessionMs: number): Shares {
   // A cap would hold the user's calls to a shared poll too, and slow a job for longer than it must.
   const hasUncapped = spenders.some(({ role }) => role === 'shared poll' || role === 'bulk');
   const mostHeadroom = Math.floor(algorithm.capacity * (1 - 2 * LEAST_SHARES.poll));
-  const headroom = Math.min(peakOf(ownAt, cycleMs(algorithm)), mostHeadroom);
+  const headroom = Math.min(Math.ceil(MARGIN * peakOf(ownAt, cycleMs(algorithm))), mostHeadroom);
   return {
     pool,
     periodMs,
