@@ -1,10 +1,11 @@
 import { element } from './dom';
+import type { Folds, Row } from './folds';
 import type { BudgetInspection, WaitingCall } from './inspection';
 import { nameOfCall } from './names';
 import { withTag } from './stories';
-import { amount, CAUSES, counted, duration } from './words';
+import { amount, causeOf, counted, duration } from './words';
 
-/** A list shows this many rows, and counts the rest. More would push the other lists out of sight. */
+/** A list shows this many rows, until it is opened. More would push the other lists out of sight. */
 const MAX_ROWS = 6;
 
 const PAUSERS = {
@@ -24,17 +25,6 @@ function row(name: string, note: string, figure: string, share?: number): HTMLEl
     !!note && element('span', { class: 'note' }, note),
     share !== undefined &&
       element('span', { class: 'meter' }, element('i', { style: `width: ${Math.min(100, 100 * share)}%` })),
-  );
-}
-
-function list(title: string, rows: HTMLElement[], ifEmpty: string, total = rows.length): HTMLElement {
-  const hidden = total - Math.min(rows.length, MAX_ROWS);
-  return element(
-    'div',
-    { class: 'list' },
-    element('h4', {}, title),
-    total ? element('ul', {}, ...rows.slice(0, MAX_ROWS)) : element('p', { class: 'note' }, ifEmpty),
-    hidden > 0 && element('p', { class: 'note' }, `and ${hidden} more`),
   );
 }
 
@@ -73,16 +63,25 @@ function learned({ quotas, paces, windows }: BudgetInspection, now: number): HTM
   ];
 }
 
-function waitingRow(
-  { method, url, tag, heldBy, waitedMs, expectedAt }: WaitingCall,
-  now: number,
-): HTMLElement {
-  const when = expectedAt ? `in ${duration(expectedAt - now)}` : 'after answers';
-  return row(
-    withTag(nameOfCall(method, url), tag),
-    `${duration(waitedMs)} so far, for ${CAUSES[heldBy]}`,
-    when,
-  );
+function whenOf({ expectedAt, deadlineAt }: WaitingCall, now: number): string {
+  // A forecast ends at the deadline, where the call may as well be turned away.
+  if (expectedAt && expectedAt !== deadlineAt) return `goes in about ${duration(expectedAt - now)}`;
+  return deadlineAt ? `${duration(deadlineAt - now)} more at most` : 'until a call ends';
+}
+
+/** One row for each attempt that is waited for. */
+function waitingRows(waiting: WaitingCall[], now: number): Row[] {
+  const joiners = new Map<number | undefined, number>();
+  for (const { joins } of waiting) joiners.set(joins, (joiners.get(joins) ?? 0) + 1);
+  return waiting
+    .filter(({ joins }) => joins === undefined)
+    .map((call) => () => {
+      const { id, method, url, tag, heldBy, waitedMs } = call;
+      const more = joiners.get(id);
+      const joined = more ? ` ${counted(more, 'equal call')} will share its answer.` : '';
+      const note = `Has waited ${duration(waitedMs)} for ${causeOf(heldBy, call)}.${joined}`;
+      return row(withTag(nameOfCall(method, url), tag), note, whenOf(call, now));
+    });
 }
 
 function banner(
@@ -98,16 +97,24 @@ function banner(
   );
 }
 
-/** One budget: its pauses, then what was declared beside what was learned, and who waits beside who spent. */
-export function budgetView(budget: BudgetInspection, now: number): HTMLElement {
+/** One budget: its pauses and who waits, then what was declared, what was learned, and who spent. */
+export function budgetView(budget: BudgetInspection, now: number, folds: Folds): HTMLElement {
   const { key, inFlight, waiting, pauses, spending } = budget;
   const topCost = spending[0]?.cost || 1;
   const spent = spending.map(({ name, attempts, cost }) => {
     const figure = cost === attempts ? `${attempts}` : `${attempts}, costing ${amount(cost)}`;
     return row(name, '', figure, cost / topCost);
   });
-  const waits = waiting.slice(0, MAX_ROWS).map((call) => waitingRow(call, now));
-  const banners = pauses.slice(0, MAX_ROWS).map((pause) => banner(pause, now));
+  const waits = waitingRows(waiting, now);
+  const banners = pauses.map((pause) => banner(pause, now));
+
+  function list(title: string, rows: Row[], ifEmpty: string): HTMLElement {
+    const items = rows.length
+      ? folds.view(`${key} ${title}`, 'ul', rows, MAX_ROWS)
+      : [element('p', { class: 'note' }, ifEmpty)];
+    return element('div', { class: 'list' }, element('h4', {}, title), ...items);
+  }
+
   return element(
     'section',
     { class: 'budget' },
@@ -115,16 +122,20 @@ export function budgetView(budget: BudgetInspection, now: number): HTMLElement {
       'h3',
       {},
       key,
-      element('span', { class: 'note' }, `${waiting.length} waiting, ${inFlight} in flight`),
+      element('span', { class: 'note' }, `${waits.length} waiting, ${inFlight} in flight`),
     ),
-    element('div', {}, ...banners),
+    element('div', {}, ...folds.view(`${key} pauses`, 'div', banners, MAX_ROWS)),
     element(
       'div',
       { class: 'lists' },
-      list('Declared', declared(budget), 'No limits.'),
-      list('Learned', learned(budget, now), 'Nothing from the server yet.'),
-      list('Waiting', waits, 'No call is waiting.', waiting.length),
-      list('Sent in the last minute', spent, 'Nothing.'),
+      list('Waiting', waits, 'No call is waiting.'),
+      element(
+        'div',
+        { class: 'stack' },
+        list('Declared by the app', declared(budget), 'None. The server may still have a limit.'),
+        list('Learned from the server', learned(budget, now), 'Nothing yet.'),
+        list('Sent in the last minute', spent, 'Nothing.'),
+      ),
     ),
   );
 }

@@ -11,6 +11,16 @@ export function element(tag: string, attributes: Record<string, string>, ...chil
   return node;
 }
 
+export function button(
+  label: string,
+  onClick: () => void,
+  attributes: Record<string, string> = {},
+): HTMLElement {
+  const node = element('button', { type: 'button', ...attributes }, label);
+  node.addEventListener('click', onClick);
+  return node;
+}
+
 function setAttribute(node: HTMLElement, name: string, value: string): void {
   if (name === 'style') node.style.cssText = value;
   else node.setAttribute(name, value);

@@ -58,6 +58,9 @@ export function inspect(throttle: ThrottleWith): Inspection {
 function inspectBudget(scheduler: ReturnType<Inside['current']>, key: string, view: View): BudgetInspection {
   const { budget, policy, now, toEpoch } = view;
   const queue = scheduler.queues.get(key);
+  const sends = [...(scheduler.sends?.values() ?? [])].filter(
+    (send) => send.key === key && send.at > now - RECENT_MS,
+  );
   return {
     key: nameOfKey(key, policy),
     limits: limitsOf(view),
@@ -72,15 +75,19 @@ function inspectBudget(scheduler: ReturnType<Inside['current']>, key: string, vi
     ...guessesOf(view),
     pauses: pausesOf(view),
     inFlight: [...(queue?.calls ?? [])].filter(({ isInFlight }) => isInFlight).length,
-    waiting: (queue ? forecast(queue, budget, now) : []).map((call) => ({
+    waiting: (queue ? forecast(queue, budget, now, gapOf(sends, now)) : []).map((call) => ({
       ...call,
       expectedAt: call.expectedAt && toEpoch(call.expectedAt),
       deadlineAt: call.deadlineAt && toEpoch(call.deadlineAt),
     })),
-    spending: spendingOf(
-      [...(scheduler.sends?.values() ?? [])].filter((send) => send.key === key && send.at > now - RECENT_MS),
-    ),
+    spending: spendingOf(sends),
   };
+}
+
+/** The mean time between these sends, if there are any. */
+function gapOf(sends: Sends[], now: number): number | undefined {
+  const attempts = sends.reduce((sum, send) => sum + send.attempts, 0);
+  return attempts ? (now - Math.min(...sends.map(({ at }) => at))) / attempts : undefined;
 }
 
 const perSecondOf = (limit: Algorithm): number => (1000 * limit.capacity) / cycleMs(limit);

@@ -56,6 +56,8 @@ export interface WaitingCall {
   waitedMs: number;
   /** When it should go, if nothing new is learned. `null` if that hangs on other calls' answers. */
   expectedAt: number | null;
+  /** The id of an equal call that waits ahead of it. One attempt will serve both. */
+  joins?: number;
   /** When it stops waiting. */
   deadlineAt: number | null;
 }

@@ -1,7 +1,7 @@
 import { checkFeatures, insideOf } from '../core/inside';
 import type { ThrottleWith } from '../core/use';
 import { followCalls, sentenceOf } from './stories';
-import { CAUSES } from './words';
+import { causeOf } from './words';
 
 const FAILURES = ['refused', 'short-circuited', 'failed'];
 
@@ -24,7 +24,7 @@ export function logCalls(throttle: ThrottleWith<'events'>): () => void {
       if (!heldBy) continue;
       const detail = { id, heldBy };
       // An app's tests may run this in jsdom, which has no measures.
-      performance.measure?.(`headgate: ${name} waits for ${CAUSES[heldBy]}`, {
+      performance.measure?.(`headgate: ${name} waits for ${causeOf(heldBy, story)}`, {
         start: startAt,
         end: endAt,
         detail,

@@ -2,7 +2,7 @@ import type { HeldBy, ThrottleInfo } from '../core/errors';
 import type { ThrottleEvents } from '../core/reports';
 import type { ThrottleWith } from '../core/use';
 import { nameOfCall, urlOf } from './names';
-import { CAUSES, counted, duration } from './words';
+import { causeOf, counted, duration } from './words';
 
 /** A wait or an attempt, on the clock of `performance.now()`. */
 export interface Span {
@@ -16,6 +16,7 @@ export interface Span {
 export interface Story {
   id: number;
   name: string;
+  background?: boolean;
   spans: Span[];
   shortCircuit?: ThrottleInfo;
   end?: Pick<ThrottleEvents['settle'], 'outcome' | 'waitedMs' | 'attempts'> & { at: number };
@@ -23,6 +24,9 @@ export interface Story {
 
 export const withTag = (name: string, tag: string | null | undefined): string =>
   tag ? `${name} (${tag})` : name;
+
+/** Whether it got an equal call's answer, and was never sent itself. */
+export const hasJoined = ({ end }: Story): boolean => end?.outcome === 'answered' && !end.attempts;
 
 /** No event marks when a call joins another's attempt, but the length of its wait tells. */
 function noteJoining({ spans }: Story, waitedMs: number, endAt: number): void {
@@ -41,12 +45,14 @@ export function followCalls(throttle: ThrottleWith<'events'>, listener: (story: 
     write: (story: Story, event: ThrottleEvents[Name], now: number) => void,
   ): () => void {
     return throttle.on(name, (event) => {
-      const { id = 0, call, tag } = event;
+      const { id = 0, call, tag, background } = event;
       const story = open.get(id) ?? {
         id,
         name: withTag(nameOfCall(call?.method, call && urlOf(call)), tag),
         spans: [],
       };
+      // A write is promoted if the user comes to wait for it.
+      story.background = background;
       const now = performance.now();
       const last = story.spans.at(-1);
       if (last) last.endAt ??= now;
@@ -65,7 +71,7 @@ export function followCalls(throttle: ThrottleWith<'events'>, listener: (story: 
     }),
     on('settle', (story, { outcome, waitedMs, attempts }, at) => {
       story.end = { outcome, waitedMs, attempts, at };
-      if (!attempts && outcome === 'answered') noteJoining(story, waitedMs, at);
+      if (hasJoined(story)) noteJoining(story, waitedMs, at);
     }),
     throttle.on('refusal', ({ id = 0 }) => {
       // A shared store may tell of a refusal after its call has ended, so this starts no story.
@@ -78,28 +84,32 @@ export function followCalls(throttle: ThrottleWith<'events'>, listener: (story: 
   };
 }
 
-function whyNotSent({ reason, heldBy = 'limit', retryAfterMs }: ThrottleInfo): string {
+function whyNotSent({ reason, heldBy = 'limit', retryAfterMs }: ThrottleInfo, story: Story): string {
   if (reason === 'disposed') return 'the throttle is disposed';
   if (reason === 'queue-full') return 'the queue is full';
   if (reason === 'circuit-open') return 'the circuit is open';
   if (heldBy === 'order' && !retryAfterMs) return 'another call went before it';
-  return `it would have had to wait ${retryAfterMs ? `${duration(retryAfterMs)} ` : ''}for ${CAUSES[heldBy]}`;
+  return `it would have had to wait ${retryAfterMs ? `${duration(retryAfterMs)} ` : ''}for ${causeOf(heldBy, story)}`;
 }
 
-function endingOf({ end, shortCircuit }: Story): string {
+function endingOf(story: Story): string {
+  const { end, shortCircuit } = story;
   if (!end) return 'has not ended';
-  if (shortCircuit) return `was not sent, as ${whyNotSent(shortCircuit)}`;
+  if (shortCircuit) return `was not sent, as ${whyNotSent(shortCircuit, story)}`;
+  if (hasJoined(story)) return "got an equal call's answer";
   const after = end.attempts > 1 ? ` after ${counted(end.attempts, 'attempt')}` : '';
   if (end.outcome === 'refused') return `was refused by the server${after}`;
   if (end.outcome === 'replaced') return 'was replaced by a newer call';
   return end.outcome === 'failed' ? `failed with an error${after}` : `was ${end.outcome}${after}`;
 }
 
-/** A story in one sentence. */
-export function sentenceOf(story: Story): string {
-  const { name, spans, end } = story;
-  if (!end?.waitedMs) return `${name} ${endingOf(story)}.`;
-  const causes = [...new Set(spans.flatMap(({ heldBy }) => (heldBy ? CAUSES[heldBy] : [])))];
+/** A story in one sentence, less its subject. */
+export function accountOf(story: Story): string {
+  const { spans, end } = story;
+  if (end ? !end.waitedMs : spans.at(-1)?.kind !== 'wait') return `${endingOf(story)}.`;
+  const causes = [...new Set(spans.flatMap(({ heldBy }) => (heldBy ? causeOf(heldBy, story) : [])))];
   const why = causes.length ? ` for ${causes.join(' and ')}` : '';
-  return `${name} waited ${duration(end.waitedMs)}${why}, then ${endingOf(story)}.`;
+  return end ? `waited ${duration(end.waitedMs)}${why}, then ${endingOf(story)}.` : `waits${why}.`;
 }
+
+export const sentenceOf = (story: Story): string => `${story.name} ${accountOf(story)}`;

@@ -31,15 +31,32 @@ button { font: inherit; color: inherit; cursor: pointer; }
 .badge { padding: 0 7px; border-radius: 10px; background: var(--wait); color: #1b2330; }
 
 .panel {
-  display: flex; flex-direction: column; overflow: hidden; border-radius: 10px;
-  width: min(1120px, 100% - 24px); height: min(520px, 70%);
+  display: flex; flex-direction: column; overflow: hidden; border-radius: 10px; container-type: inline-size;
+  width: 1040px; height: min(440px, 46%); max-width: calc(100% - 24px); max-height: calc(100% - 24px);
 }
-header { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; padding: 8px 12px; border-bottom: 1px solid var(--line); }
-h2 { margin-right: auto; font-size: 14px; }
-header button { min-height: 32px; padding: 0 10px; border: 1px solid var(--line); border-radius: 6px; background: var(--tint); }
-header button:hover { border-color: var(--faint); }
-.body { flex: 1; display: grid; grid-template-columns: minmax(0, 6fr) minmax(0, 5fr); align-items: start; overflow: auto; overscroll-behavior: contain; }
-section { padding: 12px; }
+header { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; padding: 6px 12px 6px 22px; border-bottom: 1px solid var(--line); }
+header > div { display: flex; gap: 6px; }
+.panel button { min-height: 28px; padding: 0 9px; border: 1px solid var(--line); border-radius: 6px; background: var(--tint); white-space: nowrap; }
+.panel button:hover { border-color: var(--faint); }
+.panel [aria-pressed=true] { border-color: var(--ink); background: var(--ink); color: var(--paper); }
+.panel .mover { flex: 1; padding: 0 4px; border-color: transparent; background: none; font-weight: 700; text-align: left; cursor: move; touch-action: none; }
+.panel .grip {
+  position: absolute; top: 0; left: 0; width: 22px; min-height: 24px; padding: 0; border: 0; border-radius: 0; cursor: nwse-resize; touch-action: none;
+  background: repeating-linear-gradient(135deg, transparent 0 3px, var(--faint) 3px 4px); clip-path: polygon(0 0, 100% 0, 0 100%);
+}
+.panel .grip:focus-visible { clip-path: none; }
+.panel .more { min-height: 24px; padding: 0; border: 0; background: none; font-size: 12px; color: var(--go); text-decoration: underline; }
+.notice:not(:empty) { padding: 5px 12px; background: var(--warm); }
+.body { flex: 1; min-height: 0; overflow: auto; overscroll-behavior: contain; }
+.live, .advice { display: grid; grid-template-columns: minmax(0, 6fr) minmax(0, 5fr); min-height: 100%; }
+.advice { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
+.advice ul { margin-top: 6px; padding-left: 16px; list-style: disc; overflow-wrap: anywhere; }
+.advice li + li { margin-top: 5px; }
+.advice h3 { align-items: center; min-height: 28px; }
+pre { margin-top: 6px; padding: 8px; border-radius: 6px; background: var(--tint); font: 12px/1.45 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
+.filter { display: flex; flex-wrap: wrap; gap: 4px 12px; align-items: center; justify-content: space-between; }
+.filter input { flex: 0 1 220px; min-width: 0; height: 26px; padding: 0 6px; border: 1px solid var(--line); border-radius: 6px; font: inherit; color: inherit; background: none; }
+section { padding: 8px 12px; }
 .budget + .budget { border-top: 1px solid var(--line); }
 h3 { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 12px; font-size: 13px; overflow-wrap: anywhere; }
 h4 { margin-bottom: 2px; font-size: 11px; letter-spacing: .04em; text-transform: uppercase; color: var(--faint); }
@@ -48,14 +65,18 @@ ul, ol { list-style: none; }
 .figure { white-space: nowrap; text-align: right; }
 .pause { margin-top: 6px; padding: 5px 9px; border-radius: 6px; background: var(--warm); overflow-wrap: anywhere; }
 
-.lists { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 14px 20px; margin-top: 10px; }
+.lists { display: grid; grid-template-columns: minmax(0, 4fr) minmax(0, 3fr); gap: 10px 20px; margin-top: 6px; }
+.stack { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; align-content: start; }
 .row { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 0 8px; padding: 3px 0; overflow-wrap: anywhere; }
 .row .note, .meter { grid-column: 1 / -1; }
 .meter { height: 4px; margin-top: 2px; border-radius: 2px; background: var(--line); overflow: hidden; }
 .meter i { display: block; height: 100%; background: var(--go); }
 
-.timeline { min-height: 100%; border-left: 1px solid var(--line); }
-.timeline li { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr) 88px; gap: 8px; align-items: center; font-size: 12px; line-height: 20px; }
+.timeline h4 { display: flex; justify-content: space-between; margin-top: 6px; }
+.timeline h4 span { text-transform: none; letter-spacing: 0; }
+.timeline li .note { grid-column: 1 / -1; margin-bottom: 3px; line-height: 1.3; }
+.timeline { border-left: 1px solid var(--line); }
+.timeline li { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr) 88px; gap: 0 8px; align-items: center; font-size: 12px; line-height: 20px; }
 .timeline li:hover { background: var(--tint); }
 .timeline .name { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .track { position: relative; height: 10px; background: var(--tint); }
@@ -69,11 +90,13 @@ ul, ol { list-style: none; }
 .none { background: var(--faint); }
 :is([data-outcome=refused], [data-outcome=short-circuited], [data-outcome=failed]) .figure { color: var(--stop); }
 
-@media (max-width: 860px) {
-  .body { display: block; }
-  .timeline { min-height: 0; border-left: 0; border-top: 1px solid var(--line); }
+@container (max-width: 800px) {
+  .live, .advice { display: block; }
+  .timeline { border-left: 0; border-top: 1px solid var(--line); }
 }
-@media (max-width: 520px) {
+@container (max-width: 500px) {
+  header .tools { order: 1; flex-basis: 100%; }
+  header .tools button { flex: 1; }
   .lists { grid-template-columns: minmax(0, 1fr); }
   .timeline li { grid-template-columns: minmax(0, 1fr) auto; gap: 0 8px; padding-bottom: 6px; }
   .track { grid-area: 2 / 1 / 3 / 3; height: 6px; }

@@ -25,11 +25,29 @@ const causeOf = (waits: Waits) => infoFor(waits).heldBy as HeldBy;
 const waitersOf = ({ calls }: Queue): PendingCall[] =>
   [...calls].filter(({ isInFlight, finish, reserved }) => !isInFlight && !finish && !reserved);
 
-/** Says of each waiting call what holds it, and when it should go. Instants are on the store's clock. */
-export function forecast(queue: Queue, budget: Budget, now: number): WaitingCall[] {
-  const lines = new Map<string, Line>();
+/** The same object for calls that one attempt will serve. `mergeSame` keeps it on them. */
+export const equalsOf = (call: PendingCall & { equals?: object }): object => call.equals ?? call;
 
-  function foresee(waiter: PendingCall): Pick<WaitingCall, 'heldBy' | 'expectedAt'> {
+type Outlook = Pick<WaitingCall, 'heldBy' | 'expectedAt' | 'joins'>;
+
+/**
+ * Says of each waiting call what holds it, and when it should go. Instants are on the store's clock. Background calls
+ * take turns at a rate that depends on what the user does meanwhile, so they are taken to go `sendGapMs` apart.
+ */
+export function forecast(queue: Queue, budget: Budget, now: number, sendGapMs?: number): WaitingCall[] {
+  const lines = new Map<string, Line>();
+  const leaders = new Map<object, Outlook>();
+  let nextTurnAt = now;
+
+  function foreseeWithEquals(waiter: PendingCall): Outlook {
+    const known = leaders.get(equalsOf(waiter));
+    if (known) return known;
+    const outlook = foresee(waiter);
+    leaders.set(equalsOf(waiter), { ...outlook, joins: waiter.id });
+    return outlook;
+  }
+
+  function foresee(waiter: PendingCall): Outlook {
     if (waiter.step) return { heldBy: 'hook', expectedAt: null };
     const own = judge(budget, now, waiter);
     const id = lineOf(waiter, own.all);
@@ -46,16 +64,15 @@ export function forecast(queue: Queue, budget: Budget, now: number): WaitingCall
     const inTurn = judge(line.budget, line.opensAt, waiter, line.ahead);
     const gapMs = Math.max(...gateIdsOf(waiter).map((gateId) => budget.gates[gateId]?.pace?.gapMs ?? 0));
     const afterLastAt = line.lastAt && line.lastAt + (line.ahead.calls && gapMs);
-    const at = Math.max(afterLastAt ?? 0, opensAt, expectedEndOf(inTurn));
-    // How fast background calls follow each other depends on what the user does meanwhile.
-    const isSpread =
-      line.ahead.calls > 0 && waiter.isBackground && own.all.some(({ by }) => by === 'headroom');
-    const isOpenEnded = isSpread || own.all.some(({ by }) => by === 'concurrency' || by === 'connections');
+    const isSpread = waiter.isBackground && own.all.some(({ by }) => by === 'headroom');
+    const at = Math.max(afterLastAt ?? 0, opensAt, expectedEndOf(inTurn), isSpread ? nextTurnAt : 0);
+    if (isSpread) nextTurnAt = at + (sendGapMs ?? 0);
+    const isOpenEnded = own.all.some(({ by }) => by === 'concurrency' || by === 'connections');
     // A guess holds no call past its deadline.
     const latestAt = Math.max(waiter.deadline, own.earliestAt, inTurn.earliestAt);
     line.lastAt = at > now && !isOpenEnded ? Math.min(at, latestAt) : null;
     line.lastCause = own.all.length ? causeOf(own) : (line.lastCause ?? causeOf(own));
-    if (!waiter.isDouble) line.ahead = { cost: line.ahead.cost + waiter.cost, calls: line.ahead.calls + 1 };
+    line.ahead = { cost: line.ahead.cost + waiter.cost, calls: line.ahead.calls + 1 };
     return { heldBy: line.lastCause, expectedAt: line.lastAt };
   }
 
@@ -72,7 +89,7 @@ export function forecast(queue: Queue, budget: Budget, now: number): WaitingCall
         attempts,
         waitedMs: waitedMs + now - waitingSince,
         deadlineAt: waiter.deadline < Infinity ? waiter.deadline : null,
-        ...foresee(waiter),
+        ...foreseeWithEquals(waiter),
       };
     });
 }

@@ -1,7 +1,7 @@
 import type { HeldBy } from '../core/errors';
 
 /** Each completes "It waits for…". */
-export const CAUSES: Record<HeldBy, string> = {
+const CAUSES: Record<HeldBy, string> = {
   limit: 'a declared limit',
   quota: "the server's quota",
   pause: 'a pause',
@@ -9,11 +9,15 @@ export const CAUSES: Record<HeldBy, string> = {
   connections: 'a free connection',
   'warm-up': "the server's first answers",
   pace: 'the pace learned from refusals',
-  headroom: 'room that foreground calls can spare',
+  headroom: "its turn, so that the user's calls have room",
   order: 'an earlier call',
   hook: 'beforeAttempt',
   breaker: 'the circuit breaker',
 };
+
+/** `'headroom'` holds a foreground call only under `merge: 'latest'`. */
+export const causeOf = (heldBy: HeldBy, { background }: { background?: boolean }): string =>
+  heldBy === 'headroom' && !background ? 'the next keystroke' : CAUSES[heldBy];
 
 export const amount = (value: number): string => `${Number(value.toFixed(value < 1 ? 2 : 1))}`;
 

@@ -113,7 +113,7 @@ test("on a phone, the controls and both lanes' results fit one screen", async ()
 
   expect(ours.y).toBe(plain.y);
   expect(ours.y + ours.height - button.y).toBeLessThan(550);
-  expect(await page.$('headgate-devtools')).toBeNull();
+  expect(await page.$('headgate-devtools')).not.toBeNull();
 });
 
 test('the scenes lead to each other, and the first shows the code that it runs', async () => {

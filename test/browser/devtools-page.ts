@@ -49,6 +49,7 @@ Object.assign(globalThis, {
     all('button')
       .find(({ textContent }) => textContent.startsWith(label))
       .click(),
+  filter: (value) => Object.assign(all('input')[0], { value }).dispatchEvent(new Event('input')),
   texts: (selector) => all(selector).map((node) => wordsIn(node).join(' | ')),
   isShown: (selector) => all(selector)[0].getClientRects().length > 0,
 });

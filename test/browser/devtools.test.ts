@@ -57,10 +57,10 @@ describe.each(BROWSERS)('%s', (name) => {
 
     await run("press('headgate')");
     expect(await run("texts('.row')")).toEqual([
-      'all calls | 0 of 3 left | tokenBucket, 1 per 60 min',
       expect.stringMatching(
-        /^GET \/notes\/4 \(sidebar\) \| in [\d.]+ min \| .+ so far, for a declared limit$/,
+        /^GET \/notes\/4 \(sidebar\) \| goes in about [\d.]+ min \| Has waited .+ for a declared limit\.$/,
       ),
+      'all calls | 0 of 3 left | tokenBucket, 1 per 60 min',
       'GET /notes/:id | 3',
     ]);
     const bars = "all('.track').map(({ children }) => [...children].map((bar) => bar.className).join())";
@@ -71,6 +71,10 @@ describe.each(BROWSERS)('%s', (name) => {
     await eventually("all('.timeline li')[0].title").toMatch(
       /waited .+ for a declared limit, then was answered\.$/,
     );
+    expect(await run("[texts('.notice'), texts('.row').at(-1)]")).toEqual([
+      [expect.stringContaining('The server still counts')],
+      'sidebar | 1',
+    ]);
     await run("press('Close')");
     expect(await run("[isShown('.badge'), problems]")).toEqual([false, []]);
   });
@@ -164,6 +168,108 @@ describe.each(BROWSERS)('%s', (name) => {
       "performance.getEntriesByType('measure').map(({ name, duration }) => [name, duration > 0])",
     );
     expect(measures).toEqual([['headgate: GET /late waits for a pause', true]]);
+  });
+
+  const NAMES = "texts('.timeline .name')";
+  const POLL = "{ throttle: { background: true, merge: 'same' } }";
+
+  it("keeps the user's calls through a flood of others, and filters, opens and freezes the timeline", async () => {
+    const { run, eventually } = await mounted();
+    await run("throttle.configure({ limits: [] }), api('/order').then(() => {})");
+    await run("api('/stuck', { throttle: { key: (throttle.pause(3_600_000, 'k'), 'k') } }), undefined");
+    await run(
+      `Promise.all(Array.from({ length: 60 }, () => [api('/plain'), api('/poll', ${POLL})]).flat()).then(() => {})`,
+    );
+    await run("press('headgate')");
+    expect((await run("texts('.timeline li')"))[0]).toBe('GET /stuck | waiting | It waits for a pause.');
+    expect(await run(NAMES)).not.toContain('GET /order');
+    await run("press('Show 43 more')");
+    expect(await run(NAMES)).toContain('GET /order');
+    expect(await run("texts('.timeline li')")).toContain('GET /poll | joined');
+
+    await run("press('Freeze'), api('/order/late').then(() => new Promise((done) => setTimeout(done, 500)))");
+    await run("filter('ORDER')");
+    expect(await run(NAMES)).toEqual(['GET /order']);
+    await run("press('Freeze')");
+    await eventually(NAMES).toEqual(['GET /order/late', 'GET /order']);
+  });
+
+  it('counts equal calls that wait as one', async () => {
+    const { run } = await mounted();
+    await run(
+      `throttle.pause(3_600_000); for (let n = 0; n < 120; n++) void api('/poll/' + (n % 4), ${POLL})`,
+    );
+    expect(await run("texts('.badge')")).toEqual(['4 waiting']);
+    const rows = await run("press('headgate'), texts('.list:first-child .row').slice(0, 4)");
+    expect(rows).toEqual(
+      Array(4).fill(expect.stringMatching(/goes in about .+ 29 equal calls will share its answer/)),
+    );
+  });
+
+  it('never makes a pause longer, nor one that would fail a call', async () => {
+    const { run } = await mounted();
+    expect(await run("press('headgate'), press('Pause'), press('Pause'), texts('.notice')")).toEqual([
+      'It is paused already.',
+    ]);
+    await run("press('Reset'), throttle.configure({ concurrency: 1 })");
+    await run(`{
+      const never = () => new Promise(() => {});
+      for (const maxWaitMs of [Infinity, 3900]) throttle.run(never, { maxWaitMs }).catch(() => {});
+      press('Pause');
+    }`);
+    expect(await run("[texts('.notice'), throttle.getState().paused]")).toEqual([
+      [expect.stringMatching(/^Not paused/)],
+      false,
+    ]);
+  });
+
+  it('advises, and copies the code or else selects it', async () => {
+    const { run, eventually } = await mounted();
+    await run("api('/notes?token=SECRET').then(() => { press('headgate'); press('Advice'); })");
+    expect((await run("texts('.advice li')"))[0]).toMatch(/^Nothing needs changing/);
+    expect(await run('root().innerHTML')).not.toContain('SECRET');
+    await run("navigator.clipboard.writeText = async (text) => { globalThis.copied = text; }, press('Copy')");
+    expect(await run('copied')).toMatch(/^import .+ from 'headgate\/core';\n[^]+capacity: 3/);
+    await run("navigator.clipboard.writeText = () => Promise.reject(new Error()), press('Copy')");
+    await eventually("texts('.notice')[0]").toContain('The code is selected');
+  });
+
+  it.skipIf(name === 'webkit')('is moved and resized by pointer and by keys, within the window', async () => {
+    const { page, run, eventually } = await mounted();
+    await page.setViewport({ width: 1280, height: 720 });
+    await run("press('headgate')");
+    const boxOf = (selector) =>
+      `(({ x, y, width, height }) => [x, y, width, height].map(Math.round))(all('${selector}')[0].getBoundingClientRect())`;
+    async function drag(selector, byX, byY) {
+      const [x, y] = (await run(boxOf(selector))).map((at) => at + 7);
+      await page.mouse.move(x, y);
+      await page.mouse.down();
+      await page.mouse.move(x + byX, y + byY, { steps: 3 });
+      await page.mouse.up();
+    }
+    expect(await run(boxOf('.panel'))).toEqual([228, 377, 1040, 331]);
+    await drag('.grip', 440, -69);
+    expect(await run(boxOf('.panel'))).toEqual([668, 308, 600, 400]);
+    await drag('.mover', -100, -310);
+    await page.keyboard.press('ArrowLeft');
+    expect(await run(boxOf('.panel'))).toEqual([544, 12, 600, 400]);
+    await page.setViewport({ width: 700, height: 720 });
+    await eventually(boxOf('.panel')).toEqual([88, 12, 600, 400]);
+  });
+
+  it.skipIf(name === 'webkit')("uncovers the focused control, and closes on the page's Escape", async () => {
+    const { page, run } = await mounted();
+    await run(
+      `document.querySelector('button').style.cssText = 'position: fixed; bottom: 60px; left: 50%'; press('headgate')`,
+    );
+    await page.focus('button');
+    expect(await run("all('.panel')[0].getBoundingClientRect().top")).toBe(12);
+
+    await run("document.body.addEventListener('keydown', (event) => event.preventDefault(), { once: true })");
+    await page.keyboard.press('Escape');
+    expect(await run("isShown('.panel')")).toBe(true);
+    await page.keyboard.press('Escape');
+    expect(await run("[isShown('.panel'), document.activeElement.textContent]")).toEqual([false, 'The app']);
   });
 
   // WebKit's driver has no keyboard or viewport here.

@@ -113,6 +113,32 @@ describe('a waiting call', () => {
     ]);
   });
 
+  it('names the equal call that it will join, and goes with it', async () => {
+    const { throttle, call } = setUp({ limits: [bucket(1)], merge: 'same' });
+    await call().done;
+    for (const path of ['/a', '/b', '/a']) call(path);
+    await advance();
+    const { waiting } = budgetOf(throttle);
+    expect(waiting.map(({ joins }) => joins)).toEqual([undefined, undefined, waiting[0].id]);
+    expect(expectedOf(throttle)).toEqual([1000, 2000, 1000]);
+  });
+
+  it('has a time if it is a background call that takes turns with others', async () => {
+    const { throttle, call } = setUp({
+      limits: [fixedWindow({ limit: 60, windowMs: MINUTE })],
+      background: true,
+      merge: 'same',
+      mode: 'queue',
+    });
+    for (let beat = 0; beat < 60; beat++) {
+      for (const path of ['/a', '/b', '/c', '/d']) call(path);
+      await advance(500);
+    }
+    const times = [...new Set(expectedOf(throttle))];
+    expect(times).toHaveLength(4);
+    expect(times.every((at) => at > 30_000 && at < 40_000)).toBe(true);
+  });
+
   it('waits for a spent quota to reset', async () => {
     const { throttle, server, call } = setUp();
     server.next(quota({ remaining: 0, reset: 5 }));
@@ -231,6 +257,13 @@ it('forgets spending after a minute, and keeps each key apart, the busiest first
     ['bob', [{ name: 'GET /item/:id', attempts: 2, cost: 2 }]],
     ['ann', [{ name: 'GET /new', attempts: 1, cost: 1 }]],
   ]);
+});
+
+it('counts more than 200 sends', async () => {
+  const { throttle, calls } = setUp({ limits: [ROOMY] });
+  calls(500);
+  await advance();
+  expect(budgetOf(throttle).spending[0].attempts).toBe(500);
 });
 
 it.each([

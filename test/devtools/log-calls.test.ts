@@ -80,6 +80,21 @@ it("leaves the flight out of the wait of a call that joins another's attempt", a
   expect(measures().map(([, , end]) => end)).toEqual([1000, 1000]);
 });
 
+it('tells a wait for the next keystroke from that of a background call', async () => {
+  const { call, calls, lines } = logged({ limits: [bucket(8, 2000)] });
+  calls(7);
+  call('/search?q=t', { merge: 'latest' });
+  await advance(400);
+  call('/poll', { background: true });
+  await advance(MINUTE);
+  expect(lines).toEqual([
+    'info headgate: GET /search waited 400 ms for the next keystroke, then was answered.',
+    expect.stringMatching(
+      /GET \/poll waited .+ for its turn, so that the user's calls have room, then was answered/,
+    ),
+  ]);
+});
+
 it('tells of a call that was waiting before it began, and of none once stopped', async () => {
   const { throttle, calls, lines, stop } = logged({ limits: [bucket(1)] });
   stop();

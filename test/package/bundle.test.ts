@@ -29,6 +29,7 @@ it.each([
   ['throttleGlobals', 'headgate/global', ['XMLHttpRequest', 'readystatechange']],
   ['inspect', 'headgate/devtools', ['hidden key', 'expectedAt']],
   ['logCalls', 'headgate/devtools', ['performance.measure', 'a declared limit']],
+  ['createAdvisor', 'headgate/devtools', ['Nothing needs changing']],
   ['mountDevtools', 'headgate/devtools', ['attachShadow', 'prefers-color-scheme']],
   ['renew', 'headgate/testing', ['what dedupeToasts returns', '.retire()']],
   ['rateLimit', 'headgate/server', ['ipv6Subnet', 'createHash', 'setHeader']],

@@ -24,7 +24,7 @@ const EXPORTS = {
   ],
   'headgate/axios': ['throttleAxios'],
   'headgate/bucket': ['TokenBucket'],
-  'headgate/devtools': ['inspect', 'logCalls', 'mountDevtools'],
+  'headgate/devtools': ['createAdvisor', 'inspect', 'logCalls', 'mountDevtools'],
   'headgate/global': ['throttleGlobals'],
   'headgate/react': ['useThrottle'],
   'headgate/server': ['rateLimit'],

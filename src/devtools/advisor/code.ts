@@ -5,6 +5,9 @@ import type { MatchDraft } from './shapes';
 
 const LINE_WIDTH = 100;
 
+/** As many words as the panel shows on a line. */
+const COMMENT_LINE = /\S.{0,68}(?= |$)/g;
+
 const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 
 function literalOf(value: unknown): string {
@@ -44,7 +47,7 @@ function routeLines({ comment, match, settings, cap }: RouteDraft): string[] {
   ];
   const line = `{ ${members.join(' ').slice(0, -1)} },`;
   const lines = line.length < LINE_WIDTH - 4 ? [line] : ['{', ...indented(members), '},'];
-  return [...comment.map((text) => `// ${text}`), ...lines];
+  return [...(comment.match(COMMENT_LINE) ?? []).map((text) => `// ${text}`), ...lines];
 }
 
 function featuresOf({ isLearning, settings, routes }: Draft): FeatureName[] {

@@ -7,8 +7,8 @@ import type { MatchDraft } from './shapes';
 // Advised options as plain data, from which both the options and their code are made, so that the two agree.
 
 export interface RouteDraft {
-  /** The lines of a comment. They hold nothing that came from a call. */
-  comment: string[];
+  /** It holds nothing that came from a call. */
+  comment: string;
   match: MatchDraft[];
   settings: Pick<Route, 'background' | 'merge' | 'mode' | 'maxWaitMs' | 'bypass'>;
   cap?: LimitDraft;

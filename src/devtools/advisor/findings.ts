@@ -49,6 +49,7 @@ const SOURCES = {
 function aboutDemand({
   pool,
   periodMs,
+  allowed,
   wanted,
   own,
   isForecast,
@@ -61,8 +62,10 @@ function aboutDemand({
   const wants = isForecast
     ? `At this rate the page wants ${calls}`
     : `At its busiest the page wants ${calls}`;
+  const ownPeriodMs = limit.maker === 'fixedWindow' ? limit.options.windowMs : limit.options.intervalMs;
+  const inAll = ownPeriodMs === periodMs ? '' : `, which is ${number(allowed)} ${per(periodMs)}`;
   const findings = [
-    `${wants}${isWhole ? '' : ` to ${namesOf(spenders)}`}, and ${SOURCES[source]} ${rateOf(limit)}.`,
+    `${wants}${isWhole ? '' : ` to ${namesOf(spenders)}`}, and ${SOURCES[source]} ${rateOf(limit)}${inAll}.`,
   ];
   if (source === 'measured' || source === 'assumed')
     findings.push(

@@ -15,10 +15,9 @@ const DEFAULT_MAX_QUEUE = 1000;
 /** Fewer reads that double another are not worth a feature. */
 const MIN_DOUBLES = 3;
 
-const LATEST_SAVE = [
-  "'latest' drops a save that waits when a newer one is made. That is safe only if each save holds",
-  'the whole document, and the path alone says which document it is.',
-];
+const LATEST_SAVE =
+  "'latest' drops a save that waits when a newer one is made. That is safe only if each save holds " +
+  'the whole document, and the path alone says which document it is.';
 
 function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
   const { caps = {}, isTight, headroom } = shares ?? {};
@@ -27,37 +26,36 @@ function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
   const groups: Group[] = [
     {
       spenders: replaceable('keystrokes'),
-      comment: [
-        "Sent at each keystroke. 'latest' aborts a call that waits when a newer one is made. That is safe",
+      comment:
+        "Sent at each keystroke. 'latest' aborts a call that waits when a newer one is made. That is safe " +
         'only if the page needs just the newest answer from this path, and ignores an AbortError.',
-      ],
       settings: { merge: 'latest' },
     },
     {
       spenders: replaceable('autosave'),
-      comment: ['An autosave.', ...LATEST_SAVE],
+      comment: `An autosave. ${LATEST_SAVE}`,
       settings: { merge: 'latest', mode: 'queue' },
       cap: caps.autosave,
     },
     {
       spenders: replaceable('self-save'),
-      comment: ['The app saves this in its own time, so it can wait for what the user does.', ...LATEST_SAVE],
+      comment: `The app saves this in its own time, so it can wait for what the user does. ${LATEST_SAVE}`,
       settings: { background: true, merge: 'latest', mode: 'queue' },
       cap: caps['self-save'],
     },
     {
       spenders: of('autosave').filter(({ mayReplace }) => !mayReplace),
-      comment: ['Sent as the user types. None may be dropped, so each waits its turn.'],
+      comment: 'Sent as the user types. None may be dropped, so each waits its turn.',
       settings: { mode: 'queue' },
     },
     {
       spenders: of('bulk'),
-      comment: ['A bulk job. It takes as long as it must, behind what the user does.'],
+      comment: 'A bulk job. It takes as long as it must, behind what the user does.',
       settings: { background: true, mode: 'queue' },
     },
     {
       spenders: of('poll'),
-      comment: ['Polls. One that finds no room gets a local 429, so keep showing the last answer.'],
+      comment: 'Polls. One that finds no room gets a local 429, so keep showing the last answer.',
       settings: {
         // So much headroom would hold a poll's first call, which a page may need to load.
         background: headroom || of('poll').some(({ isEverAsked }) => isEverAsked) ? 'auto' : true,
@@ -68,7 +66,7 @@ function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
     },
     {
       spenders: of('shared poll'),
-      comment: ["Polled, and also asked for by the user. 'auto' tells the two apart."],
+      comment: "Polled, and also asked for by the user. 'auto' tells the two apart.",
       settings: { background: 'auto', merge: 'same', ...(isTight && { maxWaitMs: SHARED_POLL_WAIT_MS }) },
     },
   ];
@@ -101,7 +99,7 @@ function inOrder(groups: Group[], spenders: Spender[]): Group[] {
   const shadowedBy = (group: Group) =>
     groups.filter((other) => shadows(other.spenders, group.spenders)).length;
   const sorted = groups.toSorted((a, b) => shadowedBy(b) - shadowedBy(a));
-  const comment = ["The user's own calls, which a route below would otherwise take."];
+  const comment = "The user's own calls, which a route below would otherwise take.";
   return plain.length ? [{ spenders: plain, comment, settings: {} }, ...sorted] : sorted;
 }
 
@@ -122,7 +120,7 @@ export function planFor(sites: Site[], ignoreParams: string[]): Draft {
   const groups = limited.flatMap(groupsAt);
   const uncounted = only && declared.length && declared.length === allShares.length ? uncountedAt(only) : [];
   if (uncounted.length) {
-    const comment = ['The server reports no count for these. Remove this route if it does limit them.'];
+    const comment = 'The server reports no count for these. Remove this route if it does limit them.';
     groups.push({ spenders: uncounted, comment, settings: { bypass: true } });
   }
 

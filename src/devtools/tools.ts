@@ -1,0 +1,41 @@
+import { insideOf } from '../core/inside';
+import type { ThrottleWith } from '../core/use';
+import { button } from './dom';
+import { inspect } from './inspect';
+import { duration } from './words';
+
+/** Long enough to look at a waiting screen, and within the patience of a call in the default mode. */
+const PAUSE_MS = 3000;
+
+/** A call needs this long after a pause, for those ahead of it to go. */
+const SPARE_MS = 1000;
+
+/** The buttons that act on the throttle. `onAct` is given what the user should know of that, or ''. */
+export function toolsOf(throttle: ThrottleWith<'controls'>, onAct: (notice: string) => void): HTMLElement[] {
+  /** A pause is a fact, so one that outlasts a call's patience would fail that call. */
+  function pause(): string {
+    const { at, budgets } = inspect(throttle);
+    if (budgets.some(({ pauses }) => pauses.some(({ by }) => by === 'app'))) return 'It is paused already.';
+    const atRisk = budgets
+      .flatMap(({ waiting }) => waiting)
+      .some(
+        ({ background, deadlineAt }) => !background && deadlineAt && deadlineAt < at + PAUSE_MS + SPARE_MS,
+      );
+    if (atRisk) return "Not paused, as one of the user's calls would run out of time and fail.";
+    throttle.pause(PAUSE_MS);
+    return '';
+  }
+
+  function reset(): string {
+    insideOf(throttle).current().sends?.clear();
+    throttle.reset();
+    return 'The throttle has forgotten what was spent. The server still counts it, and may refuse the next calls.';
+  }
+
+  return [
+    button(`Pause ${duration(PAUSE_MS)}`, () => onAct(pause()), { title: 'Holds every call' }),
+    button('Reset', () => onAct(reset()), {
+      title: "Forgets spending, pauses and quotas. The server's own count stays",
+    }),
+  ];
+}
