@@ -13,8 +13,13 @@ export interface Page {
   play(wrap: Wrap, seed: number): Promise<Outcome>;
 }
 
+/** Those with a limit told or with other routes are `dashboard` again, once they have no options. */
+const distinct = scenarios.filter(
+  ({ name }) => !['one-line', 'dashboard-auto', 'dashboard-told'].includes(name),
+);
+
 export const pages: Page[] = [
-  ...scenarios.map(
+  ...distinct.map(
     (scenario): Page => ({ ...scenario, play: (wrap, seed) => playBusyPage(scenario, wrap, seed) }),
   ),
   ...editors.map((editor): Page => ({ ...editor, play: (wrap, seed) => playEditor(editor, wrap, seed) })),

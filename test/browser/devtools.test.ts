@@ -229,7 +229,7 @@ describe.each(BROWSERS)('%s', (name) => {
     expect((await run("texts('.advice li')"))[0]).toMatch(/^Nothing needs changing/);
     expect(await run('root().innerHTML')).not.toContain('SECRET');
     await run("navigator.clipboard.writeText = async (text) => { globalThis.copied = text; }, press('Copy')");
-    expect(await run('copied')).toMatch(/^import .+ from 'headgate\/core';\n[^]+capacity: 3/);
+    expect(await run('copied')).toMatch(/^import .+ from 'headgate\/core';.+capacity: 3/s);
     await run("navigator.clipboard.writeText = () => Promise.reject(new Error()), press('Copy')");
     await eventually("texts('.notice')[0]").toContain('The code is selected');
   });

@@ -28,7 +28,7 @@ export interface Endpoint {
   quotas?: string[];
 }
 
-/** Past this many, the endpoint with the fewest calls is forgotten. */
+/** Past this many, one is forgotten: of the older half, the one with the fewest calls. */
 const MAX_ENDPOINTS = 300;
 
 /** Past this many, the endpoint with the most forgets its older half. So a poll can't push out the user's calls. */
@@ -73,7 +73,9 @@ export class Endpoints {
 
   #create(id: string, shape: Shape): Endpoint {
     if (this.#byId.size >= MAX_ENDPOINTS) {
-      const [spareId, spare] = [...this.#byId].reduce((a, b) => (a[1].calls <= b[1].calls ? a : b));
+      const [spareId, spare] = [...this.#byId]
+        .slice(0, MAX_ENDPOINTS / 2)
+        .reduce((a, b) => (a[1].calls <= b[1].calls ? a : b));
       this.#byId.delete(spareId);
       this.#samples -= spare.samples.length;
     }

@@ -61,21 +61,30 @@ function tryBucket(servedAt: number[], shutAt: number[], perMs: number) {
   return { perMs, capacity, emptyShare: (lowOf(debtsWhenShut) + 1) / capacity };
 }
 
+/** Takes the best of the slowest rates that fit. A bucket that is faster than the page and holds one call fits anything. */
 function fitBucket(servedAt: number[], shutAt: number[], servedPerMs: number): LimitDraft | undefined {
-  const { perMs, capacity, emptyShare } = RATE_STEPS.map((step) =>
-    tryBucket(servedAt, shutAt, step * servedPerMs),
-  ).reduce((a, b) => (b.emptyShare > a.emptyShare ? b : a));
-  const refill = Math.floor(perMs * MINUTE);
-  if (emptyShare >= EMPTY_SHARE && refill) return bucketOf(Math.floor(capacity), refill, MINUTE);
+  let best: ReturnType<typeof tryBucket> | undefined;
+  for (const step of RATE_STEPS) {
+    const tried = tryBucket(servedAt, shutAt, step * servedPerMs);
+    if (best && tried.emptyShare < EMPTY_SHARE) break;
+    if (tried.emptyShare >= (best?.emptyShare ?? EMPTY_SHARE)) best = tried;
+  }
+  const refill = Math.floor((best?.perMs ?? 0) * MINUTE);
+  return best && refill ? bucketOf(Math.floor(best.capacity), refill, MINUTE) : undefined;
 }
 
+/** Takes the shortest window that fits, or a longer one if no more was ever served in that. */
 function fitWindow(servedAt: number[], shutAt: number[], servedPerMs: number): LimitDraft | undefined {
-  for (const windowMs of USUAL_WINDOWS_MS) {
+  const fitting = USUAL_WINDOWS_MS.flatMap((windowMs) => {
     const limit = servedBeforeShut(servedAt, shutAt, windowMs);
+    const peak = peakOf(servedAt, windowMs);
     // The end of one window and the start of the next may be served together.
-    const explainsPeak = limit > 0 && peakOf(servedAt, windowMs) <= 2 * limit;
-    if (explainsPeak && limit >= RATE_SHARE * servedPerMs * windowMs) return windowOf(limit, windowMs);
-  }
+    const fits = limit > 0 && peak <= 2 * limit && limit >= RATE_SHARE * servedPerMs * windowMs;
+    return fits ? { limit, windowMs, peak } : [];
+  });
+  const [shortest] = fitting;
+  const best = fitting.findLast(({ peak }) => peak <= (shortest?.peak ?? 0) + 1);
+  return best && windowOf(best.limit, best.windowMs);
 }
 
 /** It gives nothing until the server has had no room, then served calls, and then had none again. */

@@ -1,3 +1,4 @@
+import { isWrite } from '../../core/call';
 import type { Draft, RouteDraft } from './draft';
 import { type Role, type Spender, withoutDoubles } from './roles';
 import { covers, matchFor, nameOf } from './shapes';
@@ -19,6 +20,10 @@ const LATEST_SAVE =
   "'latest' drops a save that waits when a newer one is made. That is safe only if each save holds " +
   'the whole document, and the path alone says which document it is.';
 
+const SHARED_POLL = "Polled, and also asked for by the user. 'auto' tells the two apart.";
+
+const isRead = ({ shape }: Spender): boolean => !isWrite(shape);
+
 function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
   const { caps = {}, isTight, headroom } = shares ?? {};
   const of = (role: Role) => spenders.filter((each) => each.role === role);
@@ -39,7 +44,7 @@ function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
     },
     {
       spenders: replaceable('self-save'),
-      comment: `The app saves this in its own time, so it can wait for what the user does. ${LATEST_SAVE}`,
+      comment: `The app seems to save this in its own time. Remove this route if the user waits for it. ${LATEST_SAVE}`,
       settings: { background: true, merge: 'latest', mode: 'queue' },
       cap: caps['self-save'],
     },
@@ -59,15 +64,22 @@ function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
       settings: {
         // So much headroom would hold a poll's first call, which a page may need to load.
         background: headroom || of('poll').some(({ isEverAsked }) => isEverAsked) ? 'auto' : true,
-        merge: 'same',
+        ...(of('poll').some(isRead) && { merge: 'same' }),
         ...(isTight && { mode: 'delay' }),
       },
       cap: caps.poll,
     },
     {
-      spenders: of('shared poll'),
-      comment: "Polled, and also asked for by the user. 'auto' tells the two apart.",
+      spenders: of('shared poll').filter(isRead),
+      comment: isTight
+        ? `${SHARED_POLL} The wait is short, as an app may hold a click until its poll is answered.`
+        : SHARED_POLL,
       settings: { background: 'auto', merge: 'same', ...(isTight && { maxWaitMs: SHARED_POLL_WAIT_MS }) },
+    },
+    {
+      spenders: of('shared poll').filter((each) => !isRead(each)),
+      comment: SHARED_POLL,
+      settings: { background: 'auto', ...(isTight && { mode: 'delay' }) },
     },
   ];
   return groups.filter((group) => group.spenders.length);

@@ -18,9 +18,11 @@ const VERSION = /^(v\d+((alpha|beta)\d*)?(\.\d+)*|oauth2|s3|i18n)$/i;
 /** What stands before the names of an API's resources. */
 const PREFIX = /^(api|rest)$/i;
 
-/** A number, a hash or an address of someone's. */
-const isId = (segment: string): boolean =>
-  segment.length > MAX_SEGMENT_LENGTH || (/\d|.@/.test(segment) && !VERSION.test(segment));
+/** A number, a hash or an address of someone's. The digits of an escape are none of those. */
+function isId(segment: string): boolean {
+  const text = segment.replace(/%40/g, '@').replace(/%[\dA-F]{2}/gi, '_');
+  return text.length > MAX_SEGMENT_LENGTH || (/\d|.@/.test(text) && !VERSION.test(text));
+}
 
 export function shapeOf({ method, url }: Call): Shape | undefined {
   const segments = url.pathname.replace(/\/$/, '').split('/').slice(1);

@@ -13,7 +13,7 @@ const SERVERS = ['fixed', 'sliding', 'bucket'].flatMap((kind) =>
 );
 
 it.each(SERVERS)('finds a limit of 30 in 30 s that is %s, with %s headers', async (kind, dialect) => {
-  const { options } = await adviceOn(polling, { serve: limiter(kind, dialect, 30, 30_000), ms: 3 * MINUTE });
+  const { options } = await adviceOn(polling, { serve: limiter(kind, dialect, 30, 30_000), ms: 2 * MINUTE });
   const [{ capacity, memoryMs }] = options.limits;
   const perSecond = (1000 * capacity) / memoryMs;
   expect(perSecond).toBeGreaterThan(0.8);

@@ -37,6 +37,17 @@ it('leaves a list that is both polled and clicked for with no cap', async () => 
   });
 });
 
+it("gives no cap or merge to one POST endpoint that serves both polls and the user's changes", async () => {
+  const advice = await adviceOn(({ poll, often, click, send }) => {
+    poll('/graphql', 500, { method: 'POST', body: 'query' });
+    return often(5, 9000, (index) => [
+      click(),
+      send('/graphql', { method: 'POST', body: `mutation ${index}` }),
+    ]);
+  });
+  expect(advice.options.routes).toEqual([{ match: 'POST /graphql', background: 'auto' }]);
+});
+
 it.each([
   ['a search', 'GET /api/search', typing((index) => `/api/search?q=${'a'.repeat(index)}`)],
   ['a PUT', 'PUT /api/notes/:id', typing(() => '/api/notes/1', { method: 'PUT' })],

@@ -58,7 +58,7 @@ it('tells polls and keystrokes with no page, and leaves tasks out', async () => 
   for (let beat = 1; beat < 40; beat++) {
     call('/status');
     if (beat < 8) call(`/search?q=${'a'.repeat(beat)}`);
-    throttle.run(async () => {});
+    throttle.run(async () => {}).catch(() => {});
     await advance(500);
   }
   expect(advisor.advise().options.routes).toMatchObject([

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { missedTargets, pages, watch, withCode, withOptions } from '../../../bench/advisor/pages';
 
 // The benchmark's `advisor` part runs every page on more seeds.
-const QUICK = ['one-line-cursors', 'bulk', 'editor-autosave', 'editor-by-hand'];
+const QUICK = ['one-line-cursors', 'editor-autosave', 'editor-by-hand'];
 
 it.each(pages.filter(({ name }) => QUICK.includes(name)))('cures $name', async (page) => {
   const [before, { options, code }] = await watch(page, 7);
