@@ -1,4 +1,5 @@
-import { bucketOf, type LimitDraft, peakOf, windowOf } from './limits';
+import { countUntil, peakOf } from './instants';
+import { bucketOf, type LimitDraft, windowOf } from './limits';
 import type { Server } from './server';
 
 // Finds a limit that explains when a server served calls and when it had no room, for one that doesn't say.
@@ -27,17 +28,6 @@ const JITTER_MS = 150;
 
 const lowOf = (values: number[]): number =>
   values.sort((a, b) => a - b)[Math.floor(values.length * STRAY_SHARE)] ?? 0;
-
-/** How many of some instants, which are in order, are at or before `at`. */
-function countUntil(instants: number[], at: number): number {
-  let [low, high] = [0, instants.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((instants[middle] as number) <= at) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
 
 /** How many calls had been served within `windowMs`, whenever the server had no room. */
 export const servedBeforeShut = (servedAt: number[], shutAt: number[], windowMs: number): number =>
@@ -74,12 +64,17 @@ function fitBucket(servedAt: number[], shutAt: number[], servedPerMs: number): L
 }
 
 /** Takes the shortest window that fits, or a longer one if no more was ever served in that. */
-function fitWindow(servedAt: number[], shutAt: number[], servedPerMs: number): LimitDraft | undefined {
+function fitWindow(
+  servedAt: number[],
+  shutAt: number[],
+  servedPerMs: number,
+  leastCalls: number,
+): LimitDraft | undefined {
   const fitting = USUAL_WINDOWS_MS.flatMap((windowMs) => {
     const limit = servedBeforeShut(servedAt, shutAt, windowMs);
     const peak = peakOf(servedAt, windowMs);
     // The end of one window and the start of the next may be served together.
-    const fits = limit > 0 && peak <= 2 * limit && limit >= RATE_SHARE * servedPerMs * windowMs;
+    const fits = limit >= leastCalls && peak <= 2 * limit && limit >= RATE_SHARE * servedPerMs * windowMs;
     return fits ? { limit, windowMs, peak } : [];
   });
   const [shortest] = fitting;
@@ -87,8 +82,11 @@ function fitWindow(servedAt: number[], shutAt: number[], servedPerMs: number): L
   return best && windowOf(best.limit, best.windowMs);
 }
 
-/** It gives nothing until the server has had no room, then served calls, and then had none again. */
-export function fitLimit({ servedAt, shutAt: unsorted }: Server): LimitDraft | undefined {
+/**
+ * It gives nothing until the server has had no room, then served calls, and then had none again. A window must hold
+ * `leastCalls`, where the server has told its size.
+ */
+export function fitLimit({ servedAt, shutAt: unsorted }: Server, leastCalls = 1): LimitDraft | undefined {
   const shutAt = unsorted.filter((at) => at > (servedAt[0] ?? Infinity)).sort((a, b) => a - b);
   const [firstAt = 0, lastAt = 0] = [shutAt[0], shutAt.at(-1)];
   const served = countUntil(servedAt, lastAt) - countUntil(servedAt, firstAt + JITTER_MS);
@@ -96,5 +94,8 @@ export function fitLimit({ servedAt, shutAt: unsorted }: Server): LimitDraft | u
   const servedPerMs = served / (lastAt - firstAt);
   // Any two times with no room fit some bucket.
   const times = new Set(shutAt.map((at) => countUntil(servedAt, at + JITTER_MS))).size;
-  return (times > 3 && fitBucket(servedAt, shutAt, servedPerMs)) || fitWindow(servedAt, shutAt, servedPerMs);
+  return (
+    (times > 3 && fitBucket(servedAt, shutAt, servedPerMs)) ||
+    fitWindow(servedAt, shutAt, servedPerMs, leastCalls)
+  );
 }

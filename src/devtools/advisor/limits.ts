@@ -37,13 +37,3 @@ export function longestWaitMs(instants: number[], draft: LimitDraft): number {
   }
   return longestMs;
 }
-
-/** The most of some instants, which are in order, in any stretch of `ms`. */
-export function peakOf(instants: number[], ms: number): number {
-  let [first, peak] = [0, 0];
-  instants.forEach((at, index) => {
-    while ((instants[first] as number) <= at - ms) first++;
-    peak = Math.max(peak, index - first + 1);
-  });
-  return peak;
-}

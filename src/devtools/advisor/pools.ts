@@ -52,7 +52,8 @@ function allowanceOf(quota: SeenQuota, server: Server): Allowance {
   // Before then, the window may hold the calls of an earlier page.
   const shutAt = server.shutAt.filter((at) => at > (servedAt[0] ?? 0) + seenMs);
   const isTooShort = shutAt.length > 0 && servedBeforeShut(servedAt, shutAt, seenMs) < FULL_SHARE * limit;
-  const fitted = (isTooShort || !longestResetMs) && server.quotas.size === 1 && fitLimit(server);
+  const fitted =
+    (isTooShort || !longestResetMs) && server.quotas.size === 1 && fitLimit(server, FULL_SHARE * limit);
   if (fitted) return { limit: fitted, source: 'measured' };
   if (seenMs < LEAST_WINDOW_MS || !longestResetMs)
     return { limit: windowOf(limit, seenMs), source: 'assumed' };

@@ -1,5 +1,6 @@
 import { isWrite } from '../../core/call';
 import type { Endpoint, Sample } from './endpoints';
+import { beatOf } from './instants';
 
 /**
  * What an endpoint's calls are for. A `'shared poll'` is also asked for by the user. An `'autosave'` follows typing,
@@ -53,14 +54,15 @@ function isMostly(samples: Sample[], isOne: (sample: Sample, last?: Sample) => b
 
 /**
  * The calls to a polled endpoint that are the user's. A poll's first calls are not yet known for what they are, and
- * a later one may be missed for being off its beat, so it takes a cue as well.
+ * a later one may run late or fall just after a click. So it takes a cue, and a call that is off the beat.
  */
 function askedOf(samples: Sample[]): Sample[] {
   const polled = new Set(samples.filter(({ isPoll }) => isPoll).map(({ path }) => path));
   const found = new Set<number>();
-  return samples.filter(({ isPoll, path, cue, isRetyped }) => {
+  const isOnBeat = beatOf(polled.size ? samples.map(({ at }) => at) : []);
+  return samples.filter(({ at, isPoll, path, cue, isRetyped }) => {
     if (isPoll) found.add(path);
-    const isCued = cue === 'command' || cue === 'answer' || isRetyped;
+    const isCued = isRetyped || ((cue === 'command' || cue === 'answer') && !isOnBeat(at));
     return !isPoll && (!polled.has(path) || (found.has(path) && isCued));
   });
 }

@@ -1,6 +1,7 @@
 import { cycleMs } from '../../limits/limit';
 import type { Sample } from './endpoints';
-import { bucketOf, type LimitDraft, limitFrom, longestWaitMs, peakOf } from './limits';
+import { peakOf } from './instants';
+import { bucketOf, type LimitDraft, limitFrom, longestWaitMs } from './limits';
 import type { Pool } from './pools';
 import { type Role, type Spender, withoutDoubles } from './roles';
 import { NOTICED_MS } from './session';

@@ -25,6 +25,15 @@ it('caps a poll, and folds ids but not versions', async () => {
   expect(advice.text).toMatch(/wants 24\d calls a minute, and the server allows 60 a minute/);
 });
 
+it("does not take a poll for the user's while they click a lot", async () => {
+  const advice = await beside(async ({ often, click }) => {
+    await sleep(5000);
+    await often(200, 150, click);
+  });
+  expect(routeFor(advice, 'GET /api/status').limits).toHaveLength(1);
+  expect(advice.text).not.toContain("The user's own");
+});
+
 it('leaves a list that is both polled and clicked for with no cap', async () => {
   const advice = await beside(({ poll, often, click, send }) => {
     poll('/api/orders', 5000);
