@@ -1,5 +1,7 @@
 import { isWrite } from '../../core/call';
+import { MAX_WAIT_BY_MODE } from '../../core/checks';
 import type { Draft, RouteDraft } from './draft';
+import type { LimitDraft } from './limits';
 import { type Role, type Spender, withoutDoubles } from './roles';
 import { covers, matchFor, nameOf } from './shapes';
 import type { Shares } from './shares';
@@ -10,6 +12,12 @@ type Group = Omit<RouteDraft, 'match'> & { spenders: Spender[] };
 
 /** An app may ask again only once its poll is answered, so a click waits as long as that poll does. */
 const SHARED_POLL_WAIT_MS = 3000;
+
+/** Headroom may double the gap between polls, which from this one would outlast the default wait. */
+const SLOW_GAP_MS = 5000;
+
+/** With a longer wait, the polls that pile up meanwhile could fill the queue. */
+const MOST_POLL_WAIT_MS = 60_000;
 
 const DEFAULT_MAX_QUEUE = 1000;
 
@@ -23,6 +31,18 @@ const LATEST_SAVE =
 const SHARED_POLL = "Polled, and also asked for by the user. 'auto' tells the two apart.";
 
 const isRead = ({ shape }: Spender): boolean => !isWrite(shape);
+
+/**
+ * A poll that can't go within its wait is turned away at once, and loses its turn. So under a slow cap, polls must be
+ * able to wait out a round, or the same one may take every token.
+ */
+function patienceOf(polls: Spender[], cap: LimitDraft | undefined): { maxWaitMs: number } | undefined {
+  if (cap?.maker !== 'tokenBucket') return;
+  const gapMs = cap.options.intervalMs / cap.options.refill;
+  const paths = new Set(polls.flatMap(({ samples }) => samples.map(({ path }) => path)));
+  const maxWaitMs = Math.min(MOST_POLL_WAIT_MS, 1000 * Math.ceil((paths.size * gapMs) / 1000));
+  return gapMs > SLOW_GAP_MS && maxWaitMs > MAX_WAIT_BY_MODE.delay ? { maxWaitMs } : undefined;
+}
 
 function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
   const { caps = {}, isTight, headroom } = shares ?? {};
@@ -65,7 +85,7 @@ function groupsOf(spenders: Spender[], shares: Shares | undefined): Group[] {
         // So much headroom would hold a poll's first call, which a page may need to load.
         background: headroom || of('poll').some(({ isEverAsked }) => isEverAsked) ? 'auto' : true,
         ...(of('poll').some(isRead) && { merge: 'same' }),
-        ...(isTight && { mode: 'delay' }),
+        ...(isTight ? { mode: 'delay' } : patienceOf(of('poll'), caps.poll)),
       },
       cap: caps.poll,
     },

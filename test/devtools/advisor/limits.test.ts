@@ -64,6 +64,12 @@ it('takes the polls of a short session to go on', async () => {
   );
 });
 
+it('lets polls under a slow cap wait for their turn', async () => {
+  const story = ({ poll }) => ['/a', '/b', '/c'].map((path) => poll(path, 2000));
+  const advice = await adviceOn(story, { serve: limiter('fixed', 'draft8', 1000, 60 * MINUTE) });
+  expect(routeFor(advice, 'GET /a').maxWaitMs).toBeGreaterThan(20_000);
+});
+
 it('does not declare a quota that covers only some paths', async () => {
   const [narrow, wide] = [limiter('fixed', 'delta', 20), limiter('fixed', 'delta', 1000)];
   const serve = ({ pathname }) => (pathname === '/api/status' ? narrow() : wide());
