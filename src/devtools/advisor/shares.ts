@@ -31,8 +31,8 @@ const LEAST_PERIOD_MS = 60_000;
 /** The next user may be busier than this one, whose failed actions also made fewer calls than they would have. */
 const MARGIN = 1.2;
 
-/** The user's calls are near the limit from this share of it. */
-const TIGHT_SHARE = 0.8;
+/** The user's calls are near the limit from this share of it. With more, many failed actions would hide that. */
+const TIGHT_SHARE = 0.7;
 
 /** A session that is shorter than the period has not shown what a user needs, who then gets this share. */
 const UNSEEN_SHARE = 0.5;
