@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { advisorPart } from './advisor/part';
 import { appsPart } from './apps/part';
 import { busyPart } from './busy/part';
 import { costPart } from './cost/part';
@@ -14,6 +15,7 @@ import { unthrottledPart } from './unthrottled/part';
 /** Each name is also a pair of markers in docs/benchmark.md. */
 const parts: Record<string, Part> = {
   busy: busyPart,
+  advisor: advisorPart,
   unthrottled: unthrottledPart,
   scenarios: scenariosPart,
   distance: distancePart,

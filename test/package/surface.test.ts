@@ -45,7 +45,7 @@ const EXPORTS = {
     'throttleFetch',
     'tokenBucket',
   ],
-  'headgate/devtools': ['inspect', 'logCalls', 'mountDevtools'],
+  'headgate/devtools': ['createAdvisor', 'inspect', 'logCalls', 'mountDevtools'],
   'headgate/global': ['throttleGlobals'],
   'headgate/react': ['useThrottle'],
   'headgate/server': ['rateLimit'],
