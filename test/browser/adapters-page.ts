@@ -26,6 +26,8 @@ async function describeError({ name, code, message, response }) {
   return { name, code, message, ...(response && (await describeResponse(response))) };
 }
 
+const forms = [];
+
 Object.assign(globalThis, {
   createThrottle,
   fixedWindow,
@@ -37,6 +39,8 @@ Object.assign(globalThis, {
     const form = new FormData();
     form.append('title', 'Héllo');
     form.append('file', new Blob(['file content'], { type: 'text/csv' }), 'rows.csv');
+    // WebKit sends a Request's file as empty once the form has been collected, with no throttle too.
+    forms.push(form);
     return form;
   },
 });

@@ -47,9 +47,11 @@ inEachBrowser((visit, name) => {
       const site = await visit({ limit: 1000, windowMs: 1000 });
       const { page, app } = await site.open({ told });
       await app.start(20, '/items');
-      await eventually(() => site.arrivals.length).toBeGreaterThan(0);
-
       const session = await page.createCDPSession();
+      await eventually(() => site.arrivals.length).toBeGreaterThan(0);
+      // Between two windows: a transaction that is cut off is reported as 'unavailable'.
+      await eventually(app.state).toMatchObject({ inFlight: 0 });
+
       await session.send('Storage.clearDataForOrigin', { origin: site.url, storageTypes: 'indexeddb' });
 
       expect(await app.finish()).toEqual(served(20));

@@ -31,9 +31,10 @@ const LONGEST = [
   'browser/tabs-budget',
   'browser/tabs-lifecycle',
   'browser/demo-burst',
-  'browser/polls',
-  'browser/demo-busy',
+  'browser/dashboard-user',
   'browser/adapters-keepalive',
+  'browser/global',
+  'browser/demo-busy',
   'browser/dashboard',
 ];
 
