@@ -16,10 +16,9 @@ const CALL = [
   'onSend',
 ] satisfies (keyof CallOptions)[];
 
-const ROUTE = [...CALL, 'match', 'limits', 'concurrency', 'name', 'bypass'] satisfies (keyof Route)[];
+const ROUTE_OWN = ['match', 'limits', 'concurrency', 'name', 'bypass'] satisfies (keyof Route)[];
 
-const THROTTLE = [
-  ...CALL,
+const THROTTLE_OWN = [
   'match',
   'limits',
   'concurrency',
@@ -39,13 +38,13 @@ const THROTTLE = [
 ] satisfies (keyof ThrottleOptions)[];
 
 /** The options that work in each place. The middleware mixes those of a throttle and a route. */
-const NAMES_BY_PLACE: Record<string, string[]> = {
+const namesByPlace = () => ({
   call: CALL,
   task: [...CALL, 'signal'],
-  route: ROUTE,
-  throttle: THROTTLE,
-  middleware: [...THROTTLE, 'name', 'bypass'],
-};
+  route: [...CALL, ...ROUTE_OWN],
+  throttle: [...CALL, ...THROTTLE_OWN],
+  middleware: [...CALL, ...THROTTLE_OWN, 'name', 'bypass'],
+});
 
 /** An unknown name is taken for an option if it holds this much of its start: `maxRetries` for `retries`. */
 const STEM_LENGTH = 4;
@@ -68,7 +67,7 @@ export function checkNames(options: object, place: string, known: string[]): voi
 function fixForMisplaced(name: string): string | undefined {
   if (name === 'signal') return 'Give it to fetch, axios or run.';
   if (name === 'bypass') return 'Set it on a route, or give the call throttle: false.';
-  const homes = ['route', 'throttle'].filter((home) => NAMES_BY_PLACE[home]?.includes(name));
+  const homes = (['route', 'throttle'] as const).filter((home) => namesByPlace()[home].includes(name));
   return homes.length ? `Set it on a ${homes.join(' or a ')}.` : undefined;
 }
 
@@ -77,7 +76,7 @@ export function checkPlace(
   options: object,
   place: 'call' | 'task' | 'route' | 'throttle' | 'middleware',
 ): void {
-  const known = NAMES_BY_PLACE[place] as string[];
+  const known = namesByPlace()[place] as string[];
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined || known.includes(name) || (name === 'use' && place === 'throttle')) continue;
     const fix = fixForMisplaced(name);

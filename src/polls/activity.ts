@@ -1,6 +1,6 @@
 /** These ask for something, so a call may follow once a handler or an effect has run. So does Enter. */
 const COMMANDS = ['pointerdown', 'pointerup', 'click', 'drop', 'popstate'];
-const EVENTS = [...COMMANDS, 'keydown', 'input', 'wheel'];
+const EVENTS = /* @__PURE__ */ COMMANDS.concat('keydown', 'input', 'wheel');
 
 /** Keys and answers come many times as often as commands, so a call must follow one that much sooner to be its doing. */
 const CUE_RATIO = 10;

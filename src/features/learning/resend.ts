@@ -18,8 +18,8 @@ const SAFE_RESTS = 3;
 /** That is far too long where calls are seconds apart. */
 const SAFE_MARGIN_MS = 2000;
 
-/** A call that holds up others leaves them most of its patience. */
-const SERIAL_SHARE = 1 / 3;
+/** A call that holds up others waits one of this many parts of its patience, and leaves them the rest. */
+const SERIAL_PARTS = 3;
 
 /** A call that is refused again and again, with no word on how long to wait, spreads out its last two tries. */
 export const resend: Rule = {
@@ -34,7 +34,7 @@ export const resend: Rule = {
     const { streak, pace } = gateAt(budget, quotaId ?? blamedId(budget, call), now);
     const { sentAt = refusedAt, gapMs = 0, restMs = 0 } = pace ?? {};
     const isSerial = call.scopes.some(({ concurrency }) => concurrency === 1);
-    const latestAt = refusedAt + (call.deadline - refusedAt) * (isSerial ? SERIAL_SHARE : 1);
+    const latestAt = refusedAt + (call.deadline - refusedAt) / (isSerial ? SERIAL_PARTS : 1);
     const waitUntil = (until: number, reach: Pick<Wait, 'holdsAll' | 'group'>) =>
       waits.add({ by: 'pace', until: Math.min(until, latestAt), ...reach });
     const apart = { group: `resend ${retriesLeft}` };

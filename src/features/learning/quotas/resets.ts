@@ -10,7 +10,7 @@ import { LEAST_MS_RESET } from './certainty';
 export const ROUNDING_MS = 1000;
 
 /** A reset and the `Date` that it is measured against are both rounded, so it may be off by this much. */
-export const SLACK_MS = 2 * ROUNDING_MS;
+export const SLACK_MS = 2000;
 
 /** Unlike `Infinity`, it survives JSON. */
 export const NEVER = 9e15;
