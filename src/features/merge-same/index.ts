@@ -65,6 +65,7 @@ function start(): Seams {
 
   function part(call: EqualCall): void {
     const { equals } = call;
+    if (equals?.leader === call) equals.leader = undefined;
     if (!equals?.calls.delete(call) || equals.calls.size) return;
     open.delete(equals);
     if (byId.get(equals.id) === equals) byId.delete(equals.id);

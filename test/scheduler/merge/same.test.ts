@@ -218,6 +218,16 @@ forEachAdapter((setUp) => {
     expect(await Promise.all(made.map(({ json }) => json()))).toEqual(repeat(5, { from: 'server' }));
   });
 
+  it('a call goes by itself if the one that was to take it along is aborted as it leaves', async () => {
+    const { throttle, server, call } = merging();
+    const controller = new AbortController();
+    throttle.pause(1000);
+    call('/a', { signal: controller.signal, onSend: () => controller.abort() });
+    const other = call('/a');
+    await advance(MINUTE);
+    expect([other.status, server.times()]).toEqual([200, [1000]]);
+  });
+
   it('a network error reaches every caller', async () => {
     const { server, call } = merging();
     const error = new TypeError('Failed to fetch');
