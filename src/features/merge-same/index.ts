@@ -113,8 +113,9 @@ function start(): Seams {
     prepare(call: EqualCall, waits) {
       const { equals } = call;
       if (!equals || !waits) return;
-      // An equal call is about to be sent, and will take this one along.
-      if (equals.leader?.reserved && equals.leader !== call) return ASK_AGAIN;
+      // An equal call is about to be sent, and will take this one along. It can only go on while this one sleeps.
+      const sleeps = call.wake || call.queue.waking;
+      if (sleeps && equals.leader?.reserved && equals.leader !== call) return ASK_AGAIN;
       equals.leader = call;
     },
 

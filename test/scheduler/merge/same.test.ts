@@ -228,6 +228,14 @@ forEachAdapter((setUp) => {
     expect([other.status, server.times()]).toEqual([200, [1000]]);
   });
 
+  it('a listener may make a call that equals the one being sent', async () => {
+    const { call } = merging();
+    const made = [];
+    made.push(call('/a', { onSend: () => made.push(call('/a')) }));
+    await advance(100);
+    expect(statuses(made)).toEqual([200, 200]);
+  });
+
   it('a network error reaches every caller', async () => {
     const { server, call } = merging();
     const error = new TypeError('Failed to fetch');
