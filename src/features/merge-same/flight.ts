@@ -87,12 +87,13 @@ export class Flight {
 
   /** An answer can show that it was for one caller alone: see RFC 9111, section 4. */
   #isFor(call: PendingCall): boolean {
-    const { call: leader, result } = this.#attempt;
+    const { call: leader, result, feedback } = this.#attempt;
     const headers = toHeaders(leader.job.responseOf?.(result).headers);
     const varies = headers.get('vary')?.toLowerCase().split(/ *, */) ?? [];
     if (headers.has('set-cookie') || varies.includes('*')) return false;
     if (varies.includes('cookie') && !this.#earlier.has(call)) return false;
-    const mayRepeat = call.options.mergeKey || (call.isBackground && leader.isBackground);
+    const mayRepeat =
+      feedback?.refused || call.options.mergeKey || (call.isBackground && leader.isBackground);
     return !!mayRepeat || !/no-store/i.test(headers.get('cache-control') ?? '');
   }
 }

@@ -236,6 +236,14 @@ forEachAdapter((setUp) => {
     expect(statuses(made)).toEqual([200, 200]);
   });
 
+  it('a refusal with no-store does not part the callers', async () => {
+    const { server, call } = merging();
+    server.next(refusal(1, { afterMs: 100, headers: { 'cache-control': 'no-store' } }));
+    const made = repeat(5).map(() => call('/a'));
+    await advance(MINUTE);
+    expect([statuses(made), server.times()]).toEqual([repeat(5, 200), [0, 1100]]);
+  });
+
   it('a network error reaches every caller', async () => {
     const { server, call } = merging();
     const error = new TypeError('Failed to fetch');
