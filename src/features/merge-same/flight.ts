@@ -18,19 +18,19 @@ export class Flight {
   /** What `beforeAttempt` gave for it. */
   readonly headers: string;
   readonly #attempt: Attempt;
-  /** The calls that were made before it was sent. */
-  readonly #earlier: Set<PendingCall>;
+  /** The id of the last of its equals that was made before it was sent. */
+  readonly #lastId: number;
   readonly #aboard = new Set<PendingCall>();
   readonly #controller?: AbortController;
   readonly #landed: Promise<void>;
   #joinableUntil: number;
   #isSettled = false;
 
-  constructor(attempt: Attempt, send: () => Promise<void>, equals: Iterable<PendingCall>) {
+  constructor(attempt: Attempt, send: () => Promise<void>, lastId: number) {
     const { call } = attempt;
     this.headers = textOf(call.headers);
     this.#attempt = attempt;
-    this.#earlier = new Set(equals);
+    this.#lastId = lastId;
     this.#joinableUntil = call.scheduler.store.clock.now() + JOINABLE_MS;
     if (call.job.signal) this.#controller = new AbortController();
     attempt.signal = this.#controller?.signal;
@@ -41,9 +41,10 @@ export class Flight {
   }
 
   takes(call: PendingCall): boolean {
-    const isFreshEnough = this.#earlier.has(call) || !wantsFresh(call);
-    const isWanted = [...this.#aboard].some(({ finish }) => !finish);
-    return isFreshEnough && isWanted && call.scheduler.store.clock.now() < this.#joinableUntil;
+    const isFreshEnough = call.id <= this.#lastId || !wantsFresh(call);
+    if (isFreshEnough && call.scheduler.store.clock.now() < this.#joinableUntil)
+      for (const { finish } of this.#aboard) if (!finish) return true;
+    return false;
   }
 
   /** Resolves once the call has its own copy of the outcome as its `last` attempt, or none if it must go by itself. */
@@ -91,7 +92,7 @@ export class Flight {
     const headers = toHeaders(leader.job.responseOf?.(result).headers);
     const varies = headers.get('vary')?.toLowerCase().split(/ *, */) ?? [];
     if (headers.has('set-cookie') || varies.includes('*')) return false;
-    if (varies.includes('cookie') && !this.#earlier.has(call)) return false;
+    if (varies.includes('cookie') && call.id > this.#lastId) return false;
     const mayRepeat =
       feedback?.refused || call.options.mergeKey || (call.isBackground && leader.isBackground);
     return !!mayRepeat || !/no-store/i.test(headers.get('cache-control') ?? '');

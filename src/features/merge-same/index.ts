@@ -12,6 +12,8 @@ interface Equals {
   id: string;
   method: string;
   calls: Set<PendingCall>;
+  /** The id of the newest. */
+  lastId: number;
   /** The one that was last let go. */
   leader?: PendingCall;
   flight?: Flight;
@@ -93,11 +95,12 @@ function start(): Seams {
     onMade(call: EqualCall) {
       const id = idOf(call);
       if (id && call.request) {
-        const equals = byId.get(id) ?? { id, method: call.request.method, calls: new Set() };
+        const equals = byId.get(id) ?? { id, method: call.request.method, calls: new Set(), lastId: 0 };
         byId.set(id, equals);
         call.equals = equals;
         call.isDouble = equals.calls.size > 0;
         equals.calls.add(call);
+        equals.lastId = call.id;
         if (isWrite(equals)) open.add(equals);
       }
       noteIfWrite(call);
@@ -123,7 +126,7 @@ function start(): Seams {
       const call: EqualCall = attempt.call;
       const { equals } = call;
       if (!equals) return next();
-      call.flight = equals.flight = new Flight(attempt, next, equals.calls);
+      call.flight = equals.flight = new Flight(attempt, next, equals.lastId);
       open.add(equals);
       const joined = call.flight.join(call);
       for (const other of equals.calls) if (other !== call) other.queue.wake(other);

@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { createThrottle, throttleFetch } from 'headgate';
 import { describe, expect, it } from 'vitest';
 import { as, every } from '../../rules/traffic';
@@ -11,6 +13,7 @@ import {
   ROOMY,
   refusal,
   repeat,
+  sleep,
   statuses,
   track,
   virtualClock,
@@ -252,6 +255,24 @@ forEachAdapter((setUp) => {
     await advance(100);
     expect(made.map((each) => each.error)).toEqual([error, error]);
   });
+});
+
+it('equal calls whose attempts keep overlapping do not hold on to old answers', async () => {
+  virtualClock();
+  const answers = [];
+  const api = throttleFetch(createThrottle({ merge: 'same', limits: [ROOMY] }), async () => {
+    await sleep(150);
+    const response = new Response();
+    answers.push(new WeakRef(response));
+    return response;
+  });
+  for (let made = 0; made < 50; made++) {
+    api(`${ORIGIN}/a`, { cache: 'no-store' });
+    await advance(100);
+  }
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  expect(answers.filter((answer) => answer.deref()).length).toBeLessThan(10);
 });
 
 describe('a body with no end', () => {
