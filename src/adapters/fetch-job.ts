@@ -49,7 +49,9 @@ export function fetchJob(
   init.body &&= copyBody(init.body);
   // A Request's body can be read once, so each attempt gets a copy.
   const bodyHolder = request?.body !== null && init.body == null ? request : undefined;
-  const sendKeepalive = isKeepalive && keepaliveSender(bodyHolder ?? init.body);
+  const isSingleUse = isStream(init.body);
+  // To measure a stream would use it up.
+  const sendKeepalive = isKeepalive && !isSingleUse && keepaliveSender(bodyHolder ?? init.body);
 
   /** What fetch is called with for one attempt. */
   function argumentsFor(
@@ -89,7 +91,7 @@ export function fetchJob(
     options: passage.isCounted ? false : options,
     signal: ownSignal,
     hasBody: init.body != null || (!!bodyHolder && !/^(GET|HEAD)$/.test(call.method)),
-    isSingleUse: isStream(init.body),
+    isSingleUse,
     isKeepalive,
     cache: init.cache ?? request?.cache,
     send: (extra, signal) =>

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { createThrottle, throttleFetch } from 'headgate';
 import { expect, it } from 'vitest';
 import { heapBytes } from '../../rig/heap';
@@ -41,4 +43,13 @@ it.each([
   const server = await serve(refuse);
   const response = await throttleFetch(createThrottle())(make(server.url));
   expect([response.status, server.bodies().map(({ length }) => length)]).toEqual([status, sizes]);
+});
+
+it('a stream with keepalive, which node-fetch ignores, is still whole after a wait', async () => {
+  const throttle = createThrottle();
+  const api = throttleFetch(throttle, async (_url, { body }) => new Response(await text(body)));
+  throttle.pause(20);
+  const body = Readable.from([Buffer.from('draft')]);
+  const response = await api('https://api.example.com', { method: 'POST', keepalive: true, body });
+  expect(await response.text()).toBe('draft');
 });
