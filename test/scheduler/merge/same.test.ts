@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { createThrottle, throttleFetch } from 'headgate';
 import { describe, expect, it } from 'vitest';
 import { as, every } from '../../rules/traffic';
@@ -11,6 +13,7 @@ import {
   ROOMY,
   refusal,
   repeat,
+  sleep,
   statuses,
   track,
   virtualClock,
@@ -218,6 +221,32 @@ forEachAdapter((setUp) => {
     expect(await Promise.all(made.map(({ json }) => json()))).toEqual(repeat(5, { from: 'server' }));
   });
 
+  it('a call goes by itself if the one that was to take it along is aborted as it leaves', async () => {
+    const { throttle, server, call } = merging();
+    const controller = new AbortController();
+    throttle.pause(1000);
+    call('/a', { signal: controller.signal, onSend: () => controller.abort() });
+    const other = call('/a');
+    await advance(MINUTE);
+    expect([other.status, server.times()]).toEqual([200, [1000]]);
+  });
+
+  it('a listener may make a call that equals the one being sent', async () => {
+    const { call } = merging();
+    const made = [];
+    made.push(call('/a', { onSend: () => made.push(call('/a')) }));
+    await advance(100);
+    expect(statuses(made)).toEqual([200, 200]);
+  });
+
+  it('a refusal with no-store does not part the callers', async () => {
+    const { server, call } = merging();
+    server.next(refusal(1, { afterMs: 100, headers: { 'cache-control': 'no-store' } }));
+    const made = repeat(5).map(() => call('/a'));
+    await advance(MINUTE);
+    expect([statuses(made), server.times()]).toEqual([repeat(5, 200), [0, 1100]]);
+  });
+
   it('a network error reaches every caller', async () => {
     const { server, call } = merging();
     const error = new TypeError('Failed to fetch');
@@ -226,6 +255,24 @@ forEachAdapter((setUp) => {
     await advance(100);
     expect(made.map((each) => each.error)).toEqual([error, error]);
   });
+});
+
+it('equal calls whose attempts keep overlapping do not hold on to old answers', async () => {
+  virtualClock();
+  const answers = [];
+  const api = throttleFetch(createThrottle({ merge: 'same', limits: [ROOMY] }), async () => {
+    await sleep(150);
+    const response = new Response();
+    answers.push(new WeakRef(response));
+    return response;
+  });
+  for (let made = 0; made < 50; made++) {
+    api(`${ORIGIN}/a`, { cache: 'no-store' });
+    await advance(100);
+  }
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  expect(answers.filter((answer) => answer.deref()).length).toBeLessThan(10);
 });
 
 describe('a body with no end', () => {
