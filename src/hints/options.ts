@@ -67,7 +67,9 @@ export function checkNames(options: object, place: string, known: string[]): voi
 function fixForMisplaced(name: string): string | undefined {
   if (name === 'signal') return 'Give it to fetch, axios or run.';
   if (name === 'bypass') return 'Set it on a route, or give the call throttle: false.';
-  const homes = (['route', 'throttle'] as const).filter((home) => namesByPlace()[home].includes(name));
+  const homes = (['route', 'throttle'] as const).filter((home) =>
+    namesByPlace()[home].some((each) => each === name),
+  );
   return homes.length ? `Set it on a ${homes.join(' or a ')}.` : undefined;
 }
 
