@@ -32,5 +32,5 @@ export function createThrottle(options: ThrottleOptions = {}): Throttle {
     events(),
     state(),
   ];
-  return createCore({ ...(options as object), use });
+  return createCore({ ...(options as object), use }) as Throttle;
 }
