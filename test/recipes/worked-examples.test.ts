@@ -22,8 +22,8 @@ const sourceOf = (response) => getThrottleInfo(response)?.source ?? response.sta
 describe('the 61st call of a minute', () => {
   async function sixtyFirstAt(ms) {
     const attempts = serveSixtyAMinute();
-    const { api, throttle } = await runSnippet('getting-started.md', '1. Make one throttle');
-    await outcomeOf(Promise.all(times(60, () => api(`${API}/items`))), ms);
+    const { api, throttle } = await runSnippet('getting-started.md', '1. Start with one line');
+    await outcomeOf(Promise.all(times(60, (page) => api(`${API}/items?page=${page}`))), ms);
     return { attempts, throttle, call: (options?) => outcomeOf(api(`${API}/items`, { throttle: options })) };
   }
 
@@ -84,6 +84,15 @@ test('with no Retry-After, a lone call is tried again after 0.2 s, 4.5 s and 10 
   const attempts = serve(() => answer(429));
   await outcomeOf(throttleFetch(createThrottle())(`${API}/items`));
   expect(attempts.map(({ atMs }) => atMs / 1000)).toEqual([0, 0.2, 4.5, 10].map((s) => expect.closeTo(s, 0)));
+});
+
+test("a route's limits cap polls at 20 a minute, after the first four", async () => {
+  const attempts = serve();
+  const limits = [tokenBucket({ capacity: 4, refill: 20, intervalMs: 60_000 })];
+  const api = throttleFetch(createThrottle({ routes: [{ match: '/metrics/*', background: true, limits }] }));
+  for (const name of 'abcd') setInterval(() => api(`${API}/metrics/${name}`), 2000);
+  await vi.advanceTimersByTimeAsync(63_000);
+  expect(attempts).toHaveLength(24);
 });
 
 test.each([
