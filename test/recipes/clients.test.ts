@@ -30,7 +30,7 @@ const CLIENTS = [
       queryClient.fetchQuery({ ...notesQuery, ...queryClient.getDefaultOptions().queries }),
     4,
   ],
-  ['ky', ({ api }) => api.get('notes'), 3],
+  ['ky', ({ api }) => api.get(`${API}/notes`), 3],
   ['ofetch', ({ api }) => api('/notes', { timeout: 60_000 }), 2],
   ['wretch', ({ api }) => api.get('/notes').json(), 4],
   ['axios-retry', ({ api }) => api.get('/notes'), 4],
@@ -173,7 +173,7 @@ test('ky waits past its own timeout, and passes the throttle option on', async (
   const throttle = throttleOf(1, 1000, { mode: 'queue' });
   const { api, save } = await clientRecipe('ky', { throttle });
   throttle.pause(15_000);
-  const responses = await outcomeOf(Promise.all([api.get('feed'), save({ text: 'hi' })]));
+  const responses = await outcomeOf(Promise.all([api.get(`${API}/feed`), save({ text: 'hi' })]));
   expect(responses.map(({ status }) => status)).toEqual([200, 200]);
   expect(attempts).toMatchObject([
     { path: '/notes', body: '{"text":"hi"}', atMs: 15_000 },
