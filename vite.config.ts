@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defineConfig } from 'vite';
 
 const source = fileURLToPath(new URL('./src/', import.meta.url));
 
@@ -9,41 +9,6 @@ export default defineConfig({
     alias: [
       { find: /^headgate$/, replacement: `${source}index.ts` },
       { find: /^headgate\/(\w+)$/, replacement: `${source}$1.ts` },
-    ],
-  },
-  test: {
-    // The default leaves a core idle, which on a machine of two is half of it.
-    maxWorkers: '100%',
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: 'unit',
-          include: ['test/**/*.test.{ts,tsx}'],
-          exclude: ['test/browser/**', 'test/package/**'],
-          testTimeout: 60_000,
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: 'browser',
-          include: ['test/browser/**/*.test.ts'],
-          fileParallelism: false,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
-      },
-      {
-        // Without the aliases: these tests see only what is installed.
-        test: {
-          name: 'package',
-          include: ['test/package/*.test.ts'],
-          globalSetup: 'test/package/pack.ts',
-          testTimeout: 300_000,
-          hookTimeout: 300_000,
-        },
-      },
     ],
   },
 });
