@@ -10,27 +10,32 @@ const OTHER_USER = 100;
 
 const HEAD = [
   'Page',
-  'Throttle',
-  'Actions failed',
-  '95% take under',
-  'Last text saved',
+  'Actions failed: no options',
+  'its options',
+  'its code, another user',
+  'Advised: 95% take under',
   '429s',
   'Longest unrefreshed',
   'Verdict',
 ];
 
-function line(page: Page, throttle: string, outcomes: Outcome[]): string[] {
-  const actions = outcomes.flatMap((outcome) => outcome.actions);
-  const missed = missedTargets(page, outcomes);
+const actionsOf = (outcomes: Outcome[]) => outcomes.flatMap(({ actions }) => actions);
+
+function failures(outcomes: Outcome[]): string {
+  const actions = actionsOf(outcomes);
+  return `${actions.filter(({ isOk }) => !isOk).length} of ${actions.length}`;
+}
+
+function line(page: Page, before: Outcome[], after: Outcome[], pasted: Outcome[]): string[] {
+  const advised = [...after, ...pasted];
+  const missed = new Set([after, pasted].flatMap((outcomes) => missedTargets(page, outcomes)));
   return [
     page.name,
-    throttle,
-    `${actions.filter(({ isOk }) => !isOk).length} of ${actions.length}`,
-    `${(slowMs(actions) / 1000).toFixed(2)} s`,
-    `${outcomes.filter(({ isSaved }) => isSaved).length} of ${outcomes.length}`,
-    range(outcomes.map(({ refusals }) => refusals)),
-    `${range(outcomes.map(({ staleMs }) => staleMs / 1000))} s`,
-    missed.length ? `missed: ${missed.join(', ')}` : 'met',
+    ...[before, after, pasted].map(failures),
+    `${(slowMs(actionsOf(advised)) / 1000).toFixed(2)} s`,
+    range(advised.map(({ refusals }) => refusals)),
+    `${range(advised.map(({ staleMs }) => staleMs / 1000))} s`,
+    missed.size ? `missed: ${[...missed].join(', ')}` : 'met',
   ];
 }
 
@@ -47,11 +52,7 @@ export async function advisorPart(selection: Selection): Promise<Findings> {
       after.push(await page.play(withOptions(options), seed));
       pasted.push(await page.play(withCode(code), seed + OTHER_USER));
     }
-    lines.push(
-      line(page, 'no options', before).with(-1, ''),
-      line(page, 'its options', after),
-      line(page, 'its code, another user', pasted),
-    );
+    lines.push(line(page, before, after, pasted));
   }
   return { markdown: `${table(HEAD, lines)}\n\nSeeds: ${seeds.join(', ')}.` };
 }
