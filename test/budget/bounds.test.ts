@@ -64,7 +64,7 @@ it('still serves a path whose quota was dropped to make room, and learns that it
 
 it.each([
   [100, 5, ['a']],
-  [101, 5, ['b']],
+  [101, 5, []],
   [101, 0, ['a']],
 ])('after %i paths with a quota each and %i left, the first belongs to %j', async (count, left, names) => {
   const { throttle, server, call } = setUp();

@@ -5,6 +5,9 @@ import type { LearningAttempt } from '../attempt';
 /** Past this many, an old path is forgotten, and takes its quotas as a new one does. */
 const MAX_PATHS = 100;
 
+/** Fewer than this may each have a quota of their own by chance. More would queue new paths behind a stranger's for longer. */
+const MANY_PATHS = 8;
+
 /** The ids of the quotas that a call belongs to: those that its path reported, or else those of the nearest path. */
 export function quotasOf(budget: Budget, path: string, resource?: string): string[] {
   const known = budget.paths[path] ?? budget.gates[path]?.quotas;
@@ -16,12 +19,19 @@ export function quotasOf(budget: Budget, path: string, resource?: string): strin
 function quotasNear({ paths, gates }: Budget, path: string): string[] {
   let nearest: string[] = [];
   let bestLikeness = -1;
+  let ownQuotas = 0;
   for (const other in paths) {
     const likeness = likenessOf(path, other);
-    const winsTie = likeness === bestLikeness && nearest.some((id) => gates[id]?.quota?.remaining === 0);
-    if (likeness > bestLikeness || winsTie) [nearest, bestLikeness] = [paths[other] as string[], likeness];
+    if (likeness < bestLikeness) continue;
+    const ids = paths[other] as string[];
+    if (likeness > bestLikeness) ownQuotas = 0;
+    if (likeness > bestLikeness || nearest.some((id) => gates[id]?.quota?.remaining === 0)) nearest = ids;
+    bestLikeness = likeness;
+    if (ids.some((id) => gates[id]?.witness)) ownQuotas++;
   }
-  return nearest.map(sharedIdOf);
+  // Where each has a quota of its own, so has the new one, most likely.
+  const isOwn = ownQuotas >= MANY_PATHS && nearest.every((id) => gates[id]?.witness);
+  return isOwn ? [] : nearest.map(sharedIdOf);
 }
 
 const isSame = (a: string[], b: string[]) => a.length === b.length && a.every((id, index) => id === b[index]);
