@@ -57,7 +57,13 @@ export function createAttempt(call: PendingCall): Attempt {
     quotas,
     credentials,
     fate: 'unsent',
-  } as Attempt;
+    sentAt: Infinity,
+    holdMs: 0,
+    chargedBy: Infinity,
+    turn: 0,
+    result: undefined,
+    feedback: undefined,
+  };
 }
 
 /** Notes in the budget that an attempt is sent. */

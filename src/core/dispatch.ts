@@ -32,7 +32,8 @@ export async function dispatch<Result>(scheduler: Scheduler, job: Job<Result>): 
       }
       // A step that needs no wait must not cost the call its tick.
       const work = !call.finish && call.step?.(call);
-      if (work) await unlessWithdrawn(call, work);
+      // Nothing but its signal withdraws a call from its own attempt.
+      if (work) await (call.reserved && !job.signal ? work : unlessWithdrawn(call, work));
     }
   } catch (error) {
     fail(call, 'failed', error);
@@ -43,9 +44,10 @@ export async function dispatch<Result>(scheduler: Scheduler, job: Job<Result>): 
   queue.leave(call);
   scheduler.writeOrder.remove(call);
 
-  const ending: { result?: unknown; error?: unknown } = {};
+  const ending: { result?: unknown; error?: unknown } = { result: undefined };
   try {
-    ending.result = await call.finish?.();
+    ending.result = call.finish?.();
+    if (ending.result instanceof Promise) ending.result = await ending.result;
     return ending.result as Result;
   } catch (error) {
     ending.error = error;

@@ -107,7 +107,7 @@ export function planCall(scheduler: Scheduler, job: Job<unknown>): PendingCall |
   const key = resolve(options.key) ?? '';
   check('cost', cost, AMOUNT);
   hints?.checkKey(key);
-  // The rest is filled in if the call is made, and not merely asked about.
+  // It starts with every field that most calls come to have, as to add each later takes time.
   return {
     scheduler,
     job,
@@ -120,13 +120,31 @@ export function planCall(scheduler: Scheduler, job: Job<unknown>): PendingCall |
     priority: options.priority ?? 0,
     tag: resolve(options.tag),
     scopes: section.scopes,
-    quotas: [] as string[],
+    quotas: [],
     credentials: request?.headers.get('authorization') ?? '',
     patienceMs: options.maxWaitMs ?? MAX_WAIT_BY_MODE.delay,
     waitedMs: 0,
     attempts: 0,
     retriesLeft: options.retries ?? (options.mode === 'reject' ? 0 : DEFAULT_RETRIES),
-  } as PendingCall;
+    id: 0,
+    queue: undefined as never,
+    place: 0,
+    deadline: Infinity,
+    waitingSince: Infinity,
+    hasPlace: false,
+    skipsQueue: false,
+    lineId: undefined,
+    linePlace: 0,
+    deadlinePlace: 0,
+    step: undefined,
+    isBehind: false,
+    interrupt: undefined,
+    isInFlight: false,
+    reserved: undefined,
+    last: undefined,
+    outcome: undefined,
+    finish: undefined,
+  };
 }
 
 /** Throws for a cost that no amount of waiting makes room for. */

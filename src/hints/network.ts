@@ -48,16 +48,10 @@ export function checkHookHeaders(call: PendingCall): void {
 
 /** Warns if CORS seems to hide a 429, or its headers. */
 export function checkAnswer({ call, fate, feedback }: Attempt): void {
+  if (!globalThis.location) return;
   const { corsWarning, readError } = call.scheduler.policy.options;
   const origin = call.request?.url.origin;
-  if (
-    corsWarning === false ||
-    !origin ||
-    !call.attempts ||
-    !globalThis.location ||
-    origin === location.origin
-  )
-    return;
+  if (corsWarning === false || !origin || !call.attempts || origin === location.origin) return;
   const seen = seenOf(call);
   if (feedback?.status === 429 && feedback.retryAfterMs === undefined && !feedback.quotas.length) {
     warn(

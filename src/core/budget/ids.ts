@@ -29,7 +29,7 @@ export const eachQuotaId = (sharedId: string): string => `${sharedId}\r#`;
 
 /** The id of one resource's gate for such a quota. Any other id stays as it is. */
 export const quotaIdFor = (id: string, resource?: string): string =>
-  id.replace('\r#', resource ? `\r${resource}` : '');
+  isResourceQuotaId(id) ? id.replace('\r#', resource ? `\r${resource}` : '') : id;
 
 export const isResourceQuotaId = (id: string): boolean => id.includes('\r');
 

@@ -17,7 +17,8 @@ export function refusedUntil({ refused = [] }: Gate, path: string, now: number):
 
 /** Notes which paths have been asked to wait at each gate, so that a pause can become a fact for their kin. */
 export const kin: Rule = {
-  onEnd({ gates }, now, { path, fate, feedback, gateIds, reported = [], asked = [], turn }) {
+  onEnd({ gates, refusedAt }, now, { path, fate, feedback, gateIds, reported = [], asked = [], turn }) {
+    if (!refusedAt) return;
     // That a path is refused once more says nothing new of the rest.
     const isRepeat = (gates[path]?.pause?.strikes ?? 0) > 1;
     for (const [gate, until] of asked) {

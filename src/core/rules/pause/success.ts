@@ -4,8 +4,8 @@ import { noteServed } from './credentials';
 
 /** Notes at each of its gates that a call got through. */
 export function noteSuccess({ gates }: Budget, now: number, attempt: Attempt): void {
-  const { path, gateIds, reported = [], sentAt } = attempt;
-  for (const gateId of [...gateIds, ...reported]) {
+  const { path, gateIds, reported, sentAt } = attempt;
+  for (const gateId of reported ? gateIds.concat(reported) : gateIds) {
     const gate = gates[gateId];
     // A call that was sent before the last refusal shows nothing.
     if (!gate || attempt.turn < (gate.pause?.turn ?? 0)) continue;

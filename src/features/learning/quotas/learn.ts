@@ -172,7 +172,8 @@ export function learn(budget: Budget, now: number, attempt: LearningAttempt, fee
     gate.quota.turn = budget.turn;
     if (isSpent(gate.quota, attempt.cost)) noteStopped(attempt, id, gate, now, gate.quota.resetAt);
     reported.add(pathsId);
-    attempt.reported = [...new Set(attempt.reported).add(id)];
+    attempt.reported ??= [];
+    if (!attempt.reported.includes(id)) attempt.reported.push(id);
   }
 
   // A failure without quotas shows nothing, and nor does one bare answer from a path whose quota still runs.
