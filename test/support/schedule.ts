@@ -12,12 +12,16 @@ export const ISOLATED = readdirSync(TESTS, { recursive: true })
   .filter((file) => NEEDS_OWN_PROCESS.test(readFileSync(new URL(file, TESTS), 'utf8')))
   .map((file) => `test/${file}`);
 
-/** Tests that try random cases in search of one that breaks a promise. */
+/** Tests that try random cases in search of one that breaks a promise, or simulate many minutes of traffic. */
 export const SEARCHES = [
   'test/stress/model.test.ts',
   'test/simulation/never-worse.test.ts',
   'test/release/side-by-side.test.ts',
   'test/rules/quotas/reordering.test.ts',
+  'test/simulation/outcomes.test.ts',
+  'test/rules/headroom.test.ts',
+  'test/limits/against-servers.test.ts',
+  'test/devtools/advisor/targets.test.ts',
 ];
 
 /** The files that take longest, in the order in which they start. */
