@@ -1,4 +1,4 @@
-import { describeCall } from '../core/call';
+import { describeCall, isGetOrHead } from '../core/call';
 import type { Job } from '../core/job';
 import { SHOULD_RETRY, shortCircuitAnswer } from '../core/short-circuit';
 import type { ThrottleWith } from '../core/use';
@@ -90,7 +90,7 @@ export function fetchJob(
     call,
     options: passage.isCounted ? false : options,
     signal: ownSignal,
-    hasBody: init.body != null || (!!bodyHolder && !/^(GET|HEAD)$/.test(call.method)),
+    hasBody: init.body != null || (!!bodyHolder && !isGetOrHead(call.method)),
     isSingleUse,
     isKeepalive,
     cache: init.cache ?? request?.cache,

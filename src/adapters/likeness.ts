@@ -32,8 +32,6 @@ export function variantOf({ job }: Pick<PendingCall, 'job'>): string | undefined
   }
 }
 
-export const textOf = (headers: Headers | undefined): string => JSON.stringify([...(headers ?? [])]);
-
 /** What counts when two calls are compared, whatever `mergeKey` says. */
 export const identityOf = ({ key, request }: PendingCall): unknown[] =>
   request

@@ -1,4 +1,5 @@
 import type { Call } from '../core/call';
+import { textOf } from '../support/headers';
 import { closeBody, isWithin } from './body';
 
 /** The most of a streamed body that is kept in memory, in case it has to be sent again. */
@@ -35,7 +36,7 @@ export function cloneRequest(request: Request): Request {
 
 /** The app may have reused the Request for its next call, with other headers. */
 export const hasNewHeaders = (request: Request, call: Call): boolean =>
-  JSON.stringify([...request.headers]) !== JSON.stringify([...call.headers]);
+  textOf(request.headers) !== textOf(call.headers);
 
 /** Nothing says whether a Request's body is a stream, but only those are refused in 'no-cors' mode. */
 function isStreamed(request: Request): boolean {

@@ -32,6 +32,9 @@ export const describeCall = (
 export const isWrite = ({ method }: Pick<Call, 'method'>): boolean =>
   !/^(GET|HEAD|OPTIONS|QUERY)$/.test(method);
 
+/** These have no body, and their answers may be cached. */
+export const isGetOrHead = (method: string): boolean => method === 'GET' || method === 'HEAD';
+
 /** Which part of an upload a call carries, as plain HTTP or tus says it. Two parts are no versions of each other. */
 export const partOf = ({ headers }: Call): string | null =>
   headers.get('content-range') ?? headers.get('upload-offset');

@@ -6,6 +6,7 @@ import { pathId } from './budget/ids';
 import type { Scope } from './budget/scope';
 import type { Call } from './call';
 import { MAX_WAIT_BY_MODE } from './checks';
+import type { ThrottleInfo } from './errors';
 import type { Job } from './job';
 import type { CallOptions } from './options';
 import { inherit, type Section } from './policy';
@@ -156,4 +157,10 @@ export function checkFits({ scheduler, scopes, cost }: PendingCall): void {
 export function goesBefore(a: PendingCall, b: PendingCall): boolean {
   if (!a.isBackground !== !b.isBackground) return !a.isBackground;
   return a.priority === b.priority ? a.place < b.place : a.priority > b.priority;
+}
+
+/** Notes that a call has been left waiting. From then on, the writes to its URL go one by one. */
+export function noteWait(call: PendingCall, info: ThrottleInfo): void {
+  if (call.writes) call.writes.hasWaited = true;
+  call.scheduler.tell('onWait', call, info);
 }

@@ -1,6 +1,6 @@
 import { limitHeadersOf } from '../feedback/headers';
 import type { Quota } from '../feedback/quotas';
-import { isRefusal } from '../feedback/refusal';
+import { isRefusal, isSpent } from '../feedback/refusal';
 import { parseRetryAfter } from '../feedback/retry-after';
 import { MAX_WAIT_MS, parseDate } from '../feedback/time';
 import { isAmount } from '../support/check';
@@ -117,4 +117,4 @@ export function interpret(
 
 /** How long a refusal asks to wait, if it says. */
 export const waitAskedBy = ({ retryAfterMs, quotas }: Feedback): number | undefined =>
-  retryAfterMs ?? quotas.find(({ remaining }) => remaining === 0)?.resetMs;
+  retryAfterMs ?? quotas.find(isSpent)?.resetMs;

@@ -21,8 +21,6 @@ type Sent = Pick<PendingCall, 'id' | 'request'> & Partial<PendingCall>;
 /** Two POSTs to one URL make two things. Any other write there replaces or builds on the one before. */
 const isEdit = ({ request }: Sent) => request?.method !== 'POST';
 
-export type WriteOrder = ReturnType<typeof createWriteOrder>;
-
 /** Keeps a throttle's writes to each URL from overwriting newer ones. */
 export function createWriteOrder(scheduler: Scheduler) {
   const byId = new Map<string, Writes>();

@@ -19,3 +19,6 @@ export function toHeaders(given: unknown): Headers {
   });
   return headers;
 }
+
+/** A text that is equal for equal headers. */
+export const textOf = (headers: Headers | undefined): string => JSON.stringify([...(headers ?? [])]);

@@ -1,6 +1,7 @@
 import type { ThrottleInfo } from '../core/errors';
 import { hints } from '../hints';
 import { check, FUNCTION, POSITIVE } from '../support/check';
+import { setRecent } from '../support/recent';
 import { shownCooldowns } from './cooldowns';
 import { describe, describeThrottling, wasCalledOff } from './describe';
 import { getThrottleInfo } from './info';
@@ -87,9 +88,7 @@ export function dedupeToasts<Rest extends unknown[], Result>(
 
     // Remembered only once shown, so that a `show` that throws does not swallow the next try.
     const result = show(message, ...rest);
-    recent.delete(id);
-    recent.set(id, { result, count: 1, at: Date.now(), tick: performance.now() });
-    if (recent.size > MAX_MESSAGES) recent.delete(recent.keys().next().value);
+    setRecent(recent, id, { result, count: 1, at: Date.now(), tick: performance.now() }, MAX_MESSAGES);
     return result;
   }
 

@@ -1,7 +1,7 @@
 import { createAttempt, reserve } from '../attempt';
 import { giveUp } from '../ending';
 import type { ThrottleInfo } from '../errors';
-import { goesBefore, type PendingCall, type Step } from '../pending-call';
+import { goesBefore, noteWait, type PendingCall, type Step } from '../pending-call';
 import { infoFor, judge, nextLapse, type Waits } from '../rules/waits';
 import { send } from '../send';
 import { isBehindWrite } from '../write-order';
@@ -52,9 +52,7 @@ export function arrive(call: PendingCall): void {
     const last = lines.all.reduce((a, b) => (goesBefore(a, b) ? b : a));
     turnAway(last, { ...info, reason: 'queue-full' });
   }
-  if (call.step || !call.patienceMs || !mustWait) return;
-  if (call.writes) call.writes.hasWaited = true;
-  scheduler.tell('onWait', call, info);
+  if (!call.step && call.patienceMs && mustWait) noteWait(call, info);
 }
 
 /** Lets waiting calls go, and deals with those that can't wait any longer. */

@@ -1,6 +1,7 @@
 import type { Call } from '../../core/call';
 import { throttleInfo } from '../../core/errors';
 import { isClosing } from '../../core/page';
+import { noteWait } from '../../core/pending-call';
 import { hints } from '../../hints';
 import { setTimer } from '../../support/timer';
 import { type HookedCall, SLOW_HOOK_MS } from './crowd';
@@ -25,9 +26,7 @@ export function runBeforeAttempt(call: HookedCall): Promise<void> | undefined {
     hints?.checkHookHeaders(call);
   }
   function tellOfWait(): void {
-    if (call.finish) return;
-    if (call.writes) call.writes.hasWaited = true;
-    scheduler.tell('onWait', call, throttleInfo('limit', undefined, 'hook'));
+    if (!call.finish) noteWait(call, throttleInfo('limit', undefined, 'hook'));
   }
 
   const given = scheduler.policy.options.beforeAttempt?.(request);

@@ -1,3 +1,4 @@
+import { isGetOrHead } from '../../core/call';
 import { type Feedback, type RawResponse, type Reading, saneWait } from '../../core/reading';
 import { mayBeReplay } from '../../feedback/cache';
 import { limitHeadersOf } from '../../feedback/headers';
@@ -33,7 +34,7 @@ export function readQuotas(feedback: Feedback, response: RawResponse, method: st
   feedback.mayBeCached =
     feedback.quotas.length > 0 &&
     response.status < 300 &&
-    /^(GET|HEAD)$/.test(method) &&
+    isGetOrHead(method) &&
     mayBeReplay(headers, date, now);
   feedback.usesOwnClock =
     feedback.isWaitOnOwnClock || (date === undefined && binding.some(({ reset }) => reset?.at));

@@ -1,4 +1,4 @@
-import { adopt, identityOf, MERGE_CHECKS, textOf, variantOf } from '../../adapters/likeness';
+import { adopt, identityOf, MERGE_CHECKS, variantOf } from '../../adapters/likeness';
 import { addressOf, type Call, isWrite, partOf } from '../../core/call';
 import { fail, withdraw } from '../../core/ending';
 import { feature, type Seams } from '../../core/feature';
@@ -6,6 +6,7 @@ import type { PendingCall } from '../../core/pending-call';
 import type { Rule } from '../../core/rules/rule';
 import type { Feature } from '../../core/use';
 import { abortError, onAbort, reasonOf } from '../../support/abort';
+import { textOf } from '../../support/headers';
 
 /** Longer than the time between two keystrokes, and short enough that the last one's answer still feels prompt. */
 const HOLD_MS = 400;

@@ -1,10 +1,10 @@
-import { adopt, textOf } from '../../adapters/likeness';
+import { adopt } from '../../adapters/likeness';
 import { followSignal } from '../../adapters/read-body';
 import { type Attempt, createAttempt, discard, isTimeout } from '../../core/attempt';
 import type { PendingCall } from '../../core/pending-call';
 import { takeOff } from '../../core/send';
 import { reasonOf } from '../../support/abort';
-import { toHeaders } from '../../support/headers';
+import { textOf, toHeaders } from '../../support/headers';
 
 /** An attempt that has taken this long may never be answered, and must not take every later poll with it. */
 const JOINABLE_MS = 10_000;

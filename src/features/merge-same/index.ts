@@ -1,10 +1,11 @@
-import { identityOf, MERGE_CHECKS, textOf, variantOf } from '../../adapters/likeness';
-import { addressOf, isWrite } from '../../core/call';
+import { identityOf, MERGE_CHECKS, variantOf } from '../../adapters/likeness';
+import { addressOf, isGetOrHead, isWrite } from '../../core/call';
 import { feature, type Seams } from '../../core/feature';
 import type { PendingCall } from '../../core/pending-call';
 import { ASK_AGAIN } from '../../core/queue/queue';
 import { land } from '../../core/send';
 import type { Feature } from '../../core/use';
+import { textOf } from '../../support/headers';
 import { Flight } from './flight';
 
 /** The calls that may share an attempt. */
@@ -38,7 +39,7 @@ function idOf(call: PendingCall): string | undefined {
   // A read with a body asks for something that its URL doesn't tell.
   const kind = options.mergeKey
     ? options.mergeKey(request)
-    : /^(GET|HEAD)$/.test(request.method) && !job.hasBody
+    : isGetOrHead(request.method) && !job.hasBody
       ? [addressOf(request, scheduler.policy.options.ignoreParams), textOf(request.headers)]
       : undefined;
   const variant = kind == null ? undefined : variantOf(call);
